@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def real_scans():
+    "The unpacked TrackPlant3D folder."
+    folder = Path(os.environ.get("GROWFIELDS_DATA", "")) / "trackplant3d"
+    if not (folder / "gt").is_dir():
+        pytest.skip("needs the TrackPlant3D scans in $GROWFIELDS_DATA/trackplant3d")
+    return folder
