@@ -131,12 +131,13 @@ class PlantSeries(Sequence[Scan]):
         scans: Iterable[Scan],
         name: str = "plant",
         notes: Iterable[str] = (),  # how the files were read, and what was changed since
+        metadata: Mapping[str, str] | None = None,  # such as "genotype" and "treatment"
     ) -> None:
         scans = list(scans)
         if not scans or not all(isinstance(scan, Scan) for scan in scans):
             raise ScanError(f"{name}: a series needs scans. Pass a list of Scan objects.")
         self.scans = tuple(sorted(scans, key=lambda scan: scan.day))
-        self.name, self.notes = name, tuple(notes)
+        self.name, self.notes, self.metadata = name, tuple(notes), dict(metadata or {})
         for first, second in pairwise(self.scans):
             if first.day == second.day:
                 files = f" ({first.name} and {second.name})" if first.name else ""
@@ -157,7 +158,7 @@ class PlantSeries(Sequence[Scan]):
 
     def with_scans(self, scans: Iterable[Scan], *notes: str) -> "PlantSeries":
         "The same plant with other scans, and `notes` on what changed."
-        return PlantSeries(scans, self.name, self.notes + notes)
+        return PlantSeries(scans, self.name, self.notes + notes, self.metadata)
 
     @overload
     def __getitem__(self, index: int) -> Scan: ...
