@@ -71,7 +71,7 @@ def _refuse_classes(scans: list[Scan]) -> None:
     found = {scan: _foliage(scan) for scan in suspects}
     forked = [scan for scan in late if found[scan][1] >= 2]
     if max(counts) > 2 and len(forked) < 2:
-        forked = [scan for scan, count in zip(scans, counts) if count <= 2 and found[scan][1] >= 3]
+        forked = [scan for scan in suspects if len(scan.organ_ids) <= 2 and found[scan][1] >= 3]
     if forked:
         raise ScanError(
             f"{forked[-1].title}: label {found[forked[-1]][0]} covers several leaves, so these "
@@ -88,14 +88,13 @@ def _refuse_sizes(scans: list[Scan]) -> None:
     sizes = np.array([np.ptp(scan.points, axis=0).max() for scan in scans])
     for scan, size in zip(scans, sizes):
         # A seedling may start below the range, as long as it belongs with the other scans.
-        if size > LARGEST_MM or (
-            size < SMALLEST_MM and not SMALLEST_MM <= sizes.max() < 100 * size
-        ):
+        seedling = SMALLEST_MM <= sizes.max() < 100 * size
+        if size > LARGEST_MM or (size < SMALLEST_MM and not seedling):
             likely = "um" if size > LARGEST_MM else "m"
             raise ScanError(
                 f"{scan.title}: read as millimetres, the plant is {size:.3g} mm across. Name the "
-                f'files\' unit, for example unit="{likely}" (--unit {likely}), or scale your arrays '
-                "to millimetres."
+                f'unit of the files, for example unit="{likely}" (--unit {likely}), or scale '
+                "your arrays to millimetres."
             )
 
 
