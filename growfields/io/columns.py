@@ -68,7 +68,7 @@ def numbers(table: Table, name: str) -> np.ndarray:
 
 
 def _is_whole(column: np.ndarray) -> bool:
-    values = _coerced(_sample(column))
+    values = np.nan_to_num(_coerced(_sample(column)))
     return bool(np.mean(np.abs(values - values.round()) > 1e-4) < 0.05)
 
 # %% ../../nbs/api/io/columns.ipynb #4e532744

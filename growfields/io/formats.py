@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from .limits import check_count
-from .text import Table, read_text
+from .text import Table, read_text, stated_unit
 from ..scans import GrowFieldsError, ScanError
 
 # %% ../../nbs/api/io/formats.ipynb #1c0b31c5
@@ -49,14 +49,15 @@ def _read_ply(path: Path) -> Table:
     check_count(count := counts[b"vertex"], "points", path)
     # Parse the header alone, so that the faces of a mesh are never read.
     bare = re.sub(rb"(?m)^(element\s+\S+\s+)\d+", rb"\g<1>0", header)
-    ply = PlyData.read(BytesIO(bare.decode("ascii", "ignore").encode()), mmap=False)
+    ply = PlyData.read(
+        BytesIO(re.sub(rb"[^\n -~]+| +(?=\r?\n)", b"", bare.expandtabs())), mmap=False
+    )
     dtype = ply["vertex"].dtype(ply.byte_order)
     if ply.text:
         table = _text_body(path, header, dtype.names, count)
     else:
         table = Table(path, _fields(np.fromfile(path, dtype, count, offset=len(header)), count), "")
-    stated = re.search(r"(?i)\bunits?\W+(\w+)", " ".join(ply.comments + ply.obj_info))
-    return replace(table, form="PLY", unit=stated[1] if stated else None)
+    return replace(table, form="PLY", unit=stated_unit(ply.comments + ply.obj_info))
 
 
 def _read_pcd(path: Path) -> Table:
@@ -105,7 +106,7 @@ def _spread(array: np.ndarray, name: str) -> dict[str, np.ndarray]:
     if array.ndim == 1 or array.shape[1:] == (1,):
         return {name or "1": array.ravel()}
     prefix = name and not re.search("(?i)point|xyz|coord|vert|pos|cloud|data|arr_0", name)
-    columns = array.T if array.ndim == 2 and array.shape[1] <= 100 else []
+    columns = list(array.T) if array.ndim == 2 and array.shape[1] <= 100 else []
     return {f"{name} {i}" if prefix else str(i): column for i, column in enumerate(columns, 1)}
 
 

@@ -50,18 +50,21 @@ def _labels(table: Table, name: str) -> np.ndarray:
         ids = organs_named([re.sub("^nan$", "unlabelled", word) for word in words])
         if None in ids:
             raise ScanError(
-                f"{table.where(np.argmax(which == ids.index(None)))}: the label "
+                f"{table.where(which.tolist().index(ids.index(None)))}: the label "
                 f"{str(words[ids.index(None)])!r} is unknown. Use numbers, or stem, leaf_1, soil."
             )
         return np.array(ids)[which]
-    values = np.fmax(numbers(table, name), IGNORE)
+    column = table.columns[name]
+    if column.dtype.kind in "iu" and IGNORE <= column.min() and column.max() < 255:
+        return column.astype(np.int64, copy=False)  # the usual case, without a copy
+    values = np.fmin(np.fmax(numbers(table, name), IGNORE), 1e18)
     if (top := values.max()) in (2**8 - 1, 2**16 - 1, 2**32 - 1) and not (values == top - 1).any():
         values[values == top] = IGNORE
     whole = values.round()
     for row in np.flatnonzero((values >= 2**31) | (np.abs(values - whole) > 1e-4))[:1]:
         raise ScanError(
-            f"{table.where(row)}: {values[row]:g} in column {name} is not an organ id. Labels are "
-            "whole numbers; mend it, or choose another column with label_column= (--label-column)."
+            f"{table.where(row)}: {table.columns[name][row]} in column {name} is not an organ id. "
+            "Make it a whole number, or choose another column with label_column= (--label-column)."
         )
     return whole.astype(np.int64)
 
@@ -189,7 +192,10 @@ class Labeller:
         shift = int(0 in ground and self.asked.stem is None and column != "5")
         meaning = f"{_listed(ground)} is soil or pot and is ignored"
         meaning += ", 1 is the stem, and each label is lowered by 1" * shift
-        return np.where(np.isin(labels, [IGNORE, *ground]), IGNORE, labels - shift), meaning
+        organs = labels - shift
+        for label in (IGNORE, *ground):
+            np.putmask(organs, labels == label, IGNORE)
+        return organs, meaning
 
     def organs(
         self, table: Table, names: list[str], points: np.ndarray

@@ -93,35 +93,34 @@ def _rows(path: Path) -> dict[str, dict[str, str]]:
     return rows
 
 
+def _time_text(row: dict[str, str]) -> str:
+    day, date, time = (row.get(role, "") for role in ("day", "date", "time"))
+    if "day" in row:
+        return f"day{day} {time}" if day.isdecimal() and re.match(r"\d\d?:", time) else day
+    return f"{date} {time}".strip()
+
+
 def _days(
-    rows: dict[str, dict[str, str]], time_format: str | None, year: int | None
+    path: Path, rows: dict[str, dict[str, str]], time_format: str | None, year: int | None
 ) -> tuple[list[float], str]:
-    texts = {
-        place: row["day"]
-        if "day" in row
-        else f"{row.get('date', '')} {row.get('time', '')}".strip()
-        for place, row in rows.items()
-    }
-    numeric = [
-        re.fullmatch(r"[-+]?(\d{1,5}([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?", t, re.I)
-        for t in texts.values()
-    ]
-    dates = time_format or any(
-        "day" not in row and re.fullmatch(r"\d{4}", texts[place]) for place, row in rows.items()
-    )
-    if all(numeric) and not dates:
-        return [float(text.replace(",", ".")) for text in texts.values()], "Time: days as listed."
-    for (place, text), number in zip(texts.items(), numeric):
-        if not (number or has_time(text, time_format)):
+    texts = {place: _time_text(row) for place, row in rows.items()}
+    dated = {"day", "date"} & next(iter(rows.values())).keys() == {"date"}
+    # A number in a date column is a spreadsheet's day count, or else a date such as 0313.
+    number = r"\d{5}([.,]\d*)?" if dated else r"[-+]?(\d{1,5}([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?"
+    if not time_format and all(re.fullmatch(number, text) for text in texts.values()):
+        days = [float(text.replace(",", ".")) for text in texts.values()]
+        return [day - dated * min(days) for day in days], "Time: days as listed."
+    for place, text in texts.items():
+        if not (re.fullmatch(number, text) or has_time(text, time_format)):
             raise ScanError(
                 f"{place}: {text!r} is not a time. Write a number of days or a date such as "
                 "2022-05-12, or give its form with time_format= (--time-format)."
             )
     try:
-        days, _, note = read_times(list(texts.values()), time_format, year)
+        times, _, note = read_times(list(texts.values()), time_format, year)
     except ScanError as error:
-        raise ScanError(f"{next(iter(rows)).rpartition(',')[0]}: {error}") from error
-    return days.tolist(), note
+        raise ScanError(f"{path}: {error}") from error
+    return times.tolist(), note
 
 
 def read_manifest(
@@ -133,7 +132,7 @@ def read_manifest(
         for role in ("file", "plant"):
             if row.get(role) == "" and any(other[role] for other in rows.values()):
                 raise ScanError(f"{place} names no {role}. Fill it in, or delete the line.")
-    days, note = _days(rows, time_format, year)
+    days, note = _days(path, rows, time_format, year)
     entries = []
     for (place, row), day in zip(rows.items(), days):
         file, labels = (
@@ -145,7 +144,7 @@ def read_manifest(
                 raise ScanError(
                     f"{place}: there is no {listed}. Give paths from {path.name}'s folder."
                 )
-        metadata = {key: row[key] for key in ("genotype", "treatment") if row.get(key)}
+        metadata = {k: " ".join(row[k].split()) for k in ("genotype", "treatment") if row.get(k)}
         sidecar = labels if row.get("labels") else None
         entries.append(Entry([file], day, row.get("plant", ""), sidecar, row.get("unit"), metadata))
     return entries, [f"Scans as listed in {path.name}.", note]

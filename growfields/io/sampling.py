@@ -34,16 +34,18 @@ ORGAN_FLOOR = 300  # points that an organ keeps however small it is, if half the
 
 def _first_in_cell(points: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     "(N,) mask of the first point of each group in each of about `count` grid cells."
-    centred = points - np.median(points, axis=0)
-    side = 4 * np.median(np.abs(centred).max(axis=1)) / np.sqrt(count) or 1.0
+    centred = np.asfortranarray(points) - np.median(points[:999], axis=0)
+    side = 4 * np.median(np.abs(centred[:999]).max(axis=1)) / np.sqrt(count) or 1.0
+    bits = len(points).bit_length()  # a key's low bits carry the row, so one sort finds the firsts
+    tags = ((groups << bits) + np.arange(len(points))).view(np.uint64)
     for _ in range(5):
-        keys = scramble(np.floor(centred / side)) + groups.astype(np.uint64)
-        cells = 1 + np.count_nonzero(np.diff(np.sort(keys)))
-        if abs(cells / count - 1) < 0.02:
+        keys = np.sort((scramble(np.floor(centred / side)) >> bits << bits) + tags)
+        starts = np.r_[True, np.diff(keys >> bits) != 0]
+        if abs((ratio := starts.sum() / count) - 1) < 0.03:
             break
-        side *= np.sqrt(cells / count)
+        side *= np.sqrt(ratio)
     first = np.zeros(len(points), bool)
-    first[np.unique(keys, return_index=True)[1]] = True
+    first[keys[starts] % 2**bits] = True
     return first
 
 
@@ -59,7 +61,9 @@ def thin_scan(scan: Scan, max_points: int) -> Scan:
     chance = wanted * POOL * np.maximum(max_points / sizes[wanted].sum(), (floor + 3) / sizes)
 
     tickets = scramble(scan.points)
-    drawn = tickets < (chance * 2.0**64)[np.searchsorted(ids, scan.organs)]
+    cutoffs = np.zeros(2**16, np.uint64)  # by the low bits of an id: far quicker than a search
+    np.maximum.at(cutoffs, ids % 2**16, (chance.clip(max=1 - 1e-15) * 2.0**64).astype(np.uint64))
+    drawn = tickets < cutoffs[scan.organs.astype(np.uint16)]
     tips = scan.values.get("tip", np.zeros(len(scan), bool))
     pool = np.flatnonzero(drawn | tips) if drawn.any() else np.arange(len(scan))
     pool = pool[np.argsort(tickets[pool])]

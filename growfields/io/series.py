@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['read_series', 'list_plants']
 
-# %% ../../nbs/api/io/series.ipynb #f977a96c
+# %% ../../nbs/api/io/series.ipynb #a7b84d63
+import re
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -44,7 +45,7 @@ def _read_points(
     names, heading = choose_coordinates(table, xyz)
     stated = heading or unit_named(table.unit or "")
     scale = _millimetres(unit or stated or "mm", table.path)
-    points = np.stack([numbers(table, name) for name in names], axis=1)
+    points = np.array([numbers(table, name) for name in names]).T
     rows: np.ndarray | slice = slice(None)
     if not np.isfinite(points).all():
         rows = np.isfinite(points).all(axis=1)
@@ -60,7 +61,8 @@ def _read_points(
             f"{table.path}: this far from the origin, its 32-bit coordinates are coarser than a "
             "millimetre. Export it again with 64-bit coordinates, or shifted to the origin."
         )
-    points *= scale
+    if scale != 1:
+        points *= scale
     why = "as given" if unit else "as the file says" if stated else "assumed"
     note = (
         f"{table.form}; x, y, z from columns {', '.join(names)} in {unit or stated or 'mm'} ({why})"
@@ -75,12 +77,8 @@ def _tips(table: Table) -> dict[str, np.ndarray]:
     for folder in path.parents[1:4]:
         listing = folder / "keypoints/leaf_tips" / path.parent.name / f"{path.stem}.txt"
         if listing.is_file():
-            rows = (
-                numbers(tips := read_table(listing), next(iter(tips.columns)))
-                if listing.stat().st_size
-                else []
-            )
-            return {"tip": np.isin(np.arange(len(table)), rows)}
+            rows = re.findall(r"(?m)^\d+(?=,)", listing.read_text("utf-8-sig"))  # index,x,y,z
+            return {"tip": np.isin(np.arange(len(table)), list(map(int, rows)))}
     return {}
 
 

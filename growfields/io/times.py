@@ -193,7 +193,7 @@ def read_times(
         if reading is best or (len(reading.steps()) and len(pairs) == len(best.steps()) + 1):
             for name, match in zip(letters, reading.matches):
                 name[match.start() : match.end()] = [""] * len(match[0])
-    first, last = best.days.argmin(), best.days.argmax()
+    first, last = int(best.days.argmin()), int(best.days.argmax())
     note = " and ".join(
         f"{best.matches[i][0]!r} is day {best.days[i]:g}" for i in {first: 0, last: 0}
     )
