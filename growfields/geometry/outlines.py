@@ -20,8 +20,8 @@ def _regions(neighbours: np.ndarray, crossable: np.ndarray) -> np.ndarray:
     links = (np.ones(len(sides)), (triangles, neighbours[triangles, sides]))
     return connected_components(csr_array(links, shape=(len(neighbours) + 1,) * 2), False)[1]
 
-# %% ../../nbs/api/geometry/outlines.ipynb #137fa73a
-LOOSE, TIGHT = 5.0, 2.7  # the longest edge that stops peeling, in point spacings
+# %% ../../nbs/api/geometry/outlines.ipynb #2775c298
+LOOSE, TIGHT = 4.0, 2.4  # the longest edge that stops peeling, in point spacings
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def find_outline(
     by_roughness = 0.07 * spacing + 1.3 * (inner - areas[tight[:-1]].sum()) / perimeter
     short, usual = np.quantile(lengths, [0.1, 0.5])
     evenness = np.interp(short / (usual + 1e-30), [0.45, 0.7], [0, 1])
-    by_roughness -= evenness * (0.03 * spacing + 0.6 * noise)  # even thinning favours outliers
+    by_roughness -= evenness * (0.03 * spacing + 0.35 * noise)  # even thinning favours outliers
     gap = max(min(by_count, by_roughness, spacing), 0)
     sizes = np.bincount(_regions(neighbours, kept[:, None] & loose[neighbours])[:-1][kept])
     pieces = int((sizes >= kept.sum() / 20).sum())

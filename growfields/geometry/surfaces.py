@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
 
 from .outlines import Outline, find_outline
 from .paths import cheapest_path
@@ -93,15 +94,20 @@ def _fit_surface(points: np.ndarray, chart: np.ndarray, weights: np.ndarray) -> 
     controls = np.linalg.solve(system, rows.T @ (np.sqrt(weights)[:, None] * points))
     return Surface((first, second), controls.reshape(len(a[0]), len(b[0]), 3))
 
-# %% ../../nbs/api/geometry/surfaces.ipynb #a020d57c
-def _noise(heights: np.ndarray) -> float:
+# %% ../../nbs/api/geometry/surfaces.ipynb #33506110
+def _noise(vertices: np.ndarray, heights: np.ndarray) -> float:
     "The part of the scatter of `heights` that is not the distance between two faces."
-    typical = 1.4826 * np.median(np.abs(heights))
-    heights = heights[np.abs(heights) <= 4 * typical]
-    second, fourth = np.mean(heights**2), np.mean(heights**4)
-    if fourth > (2.8 - 8 / np.sqrt(len(heights))) * second**2:  # a single face, as far as we see
-        return float(min(np.sqrt(second), typical))
-    return float(np.sqrt(max(second - np.sqrt((3 * second**2 - fourth) / 2), 0)))
+    size = min(16, len(heights))
+    patches = np.sort(
+        heights[KDTree(vertices).query(vertices[:: len(heights) // 200 + 1], size)[1]]
+    )
+    total, lower = patches.var(axis=1) + 1e-30, np.arange(1, size)
+    sums = (patches - patches.mean(axis=1, keepdims=True)).cumsum(axis=1)[:, :-1]
+    within = np.median(1 - (sums**2 / (lower * (size - lower))).max(axis=1) / total)
+    share = np.interp(within, [0.17, 0.26], [max(within, 0), 1])
+    return float(
+        1.08 * np.sqrt(share * np.median(total))
+    )  # a patch's variance falls a little short
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +137,7 @@ def fit_sheet(points: np.ndarray, spine: Spine) -> Sheet:
         variance = 2.2 * np.median(squares) + floor
         weights = 1 / (variance + squares / 16)  # stray points count for less
     normals = surface.normals(chart)
-    noise = 1.04 * _noise(((points - vertices) * unit(normals)).sum(axis=1))
+    noise = _noise(vertices, ((points - vertices) * unit(normals)).sum(axis=1))
     outline = find_outline(chart, noise, vertices, np.linalg.norm(normals, axis=1))
     surface = Surface(surface.bases, surface.controls + centre)
     return Sheet(surface, chart, vertices + centre, unit(normals), outline, np.sqrt(squares.mean()))

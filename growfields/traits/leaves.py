@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
-from ..geometry.poses import UP, unit
+from ..geometry.poses import UP, principal_axes, unit
 from ..geometry.spine import Spine, fit_spine
 from ..geometry.surfaces import Sheet, fit_sheet
 from ..prepare.register import sample
@@ -25,7 +25,8 @@ def _leaf_spine(points: np.ndarray, base: np.ndarray) -> Spine:
     from_base = geodesic_distances(graph, len(points) - 1)
     far = from_base >= np.quantile(from_base, 0.92)
     from_tip = geodesic_distances(graph, int(from_base.argmax()))
-    if from_tip.max() > 1.25 * from_tip[-1] and from_tip.mean() < 0.55 * from_tip.max():
+    breadth = (points @ principal_axes(points)[1]).std()
+    if from_tip.max() > max(1.25 * from_tip[-1], 6.5 * breadth):
         base = points[from_tip.argmax()]
         from_base = geodesic_distances(graph, int(from_tip.argmax()))
         far = from_base >= np.quantile(from_base, 0.92)

@@ -12,7 +12,7 @@ from ..scans import STEM
 
 # %% ../../nbs/api/traits/long.ipynb #46ea6144
 _SLOPE = "Slope of a monotone cubic through the logarithms of the measurements"
-_SIGMOID = "Logistic or Gompertz fit to the measurements"
+_SIGMOID = "Richards curve through the measurements"
 VARIABLES = {  # column: trait, method, unit
     "area_mm2": ("Leaf area", "One side of a smooth surface fitted to the points", "mm2"),
     "length_mm": ("Organ length", "Arc of the midrib, or of the main stem", "mm"),

@@ -41,7 +41,7 @@ def measure_stem(points: np.ndarray) -> StemShape | None:
         return None
     graph = neighbour_graph(np.vstack([points, np.zeros(3)]))
     from_foot = geodesic_distances(graph, len(points))[:-1]
-    reach = np.linalg.norm(points, axis=1)
+    reach = (np.linalg.norm(points, axis=1) + points[:, 2]) / 2
     apex = int((reach - 0.78 * from_foot).argmax())
     from_apex = geodesic_distances(graph, apex)[:-1]
     progress = (from_foot - from_apex + from_foot[apex]) / (2 * from_foot[apex] + 1e-9)
