@@ -6,10 +6,10 @@ __all__ = ['Ends', 'find_ends']
 # %% ../../nbs/api/model/ends.ipynb #997402a0
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.paths import cheapest_path
@@ -24,37 +24,61 @@ class Ends:
 
     points: np.ndarray  # (N, 3) mm, plant frame
     base: np.ndarray  # (3,)
-    tip: np.ndarray  # (3,) the centre of the 3% of points furthest from the base
+    tip: np.ndarray  # (3,) the centre of its last 3%, measured along it from the base
     progress: np.ndarray  # (N,) distance along the organ: 0 at the base, 1 at the tip
+
+
+def _main_body(points: np.ndarray) -> np.ndarray:
+    "The points without any few that lie far from the rest, which are labelling slips."
+    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    outer = np.sort(reach)[int(0.93 * len(reach)) :]
+    jumps = np.flatnonzero(outer[1:] > 1.4 * outer[:-1])
+    return points[reach <= outer[jumps[0]]] if len(jumps) else points
 
 
 def _measure_from(points: np.ndarray, base: np.ndarray) -> Ends:
     along = geodesic_distances(neighbour_graph(np.vstack([base, points])), 0)[1:]
-    furthest = along >= np.quantile(along, 0.97)
+    furthest = along >= 0.97 * along.max()
     return Ends(points, base, points[furthest].mean(axis=0), along / along[furthest].mean())
 
-# %% ../../nbs/api/model/ends.ipynb #b929ef52
+# %% ../../nbs/api/model/ends.ipynb #4a91b98c
+def _size(leaf: np.ndarray) -> float:
+    "About its length."
+    return 3.5 * np.sqrt(leaf.var(axis=0).sum()) + 1e-9
+
+
 def _base_costs(leaf: np.ndarray, stem: np.ndarray) -> np.ndarray:
     "(N,) how poor a base each point of a leaf would be."
-    size = 3.5 * np.sqrt(leaf.var(axis=0).sum()) + 1e-9  # about its length
     gaps = KDTree(stem).query(leaf)[0]
     from_foot = np.linalg.norm(leaf, axis=1)
     from_centre = np.linalg.norm(leaf - leaf.mean(axis=0), axis=1)
-    return (3 * gaps + 0.5 * from_foot - from_centre) / size
+    return (3 * gaps + 0.2 * from_foot - from_centre) / _size(leaf)
+
+
+def _change_costs(
+    before: np.ndarray, after: np.ndarray, old: np.ndarray, new: np.ndarray
+) -> np.ndarray:
+    "How unlikely it is that a leaf's base moved from each row `old` to each row `new`."
+    turned = 1 - unit(before.mean(axis=0) - before[old]) @ unit(after.mean(axis=0) - after[new]).T
+    moved = cdist(before[old], after[new])
+    sunk = (before[old, 2, None] - after[new, 2]).clip(0)
+    carried = moved.min()  # as far as the stem must have taken it
+    return 0.2 * turned + (0.5 * moved + 0.5 * sunk) / (
+        max(_size(before), _size(after)) + 5 * carried
+    )
 
 
 def find_ends(scans: Sequence[Scan], organ: int) -> list[Ends]:
     "The ends of `organ` in each of `scans`, which hold it and are in the plant frame."
-    clouds = [sample(scan.organ(organ), 3000) for scan in scans]
+    clouds = [_main_body(sample(scan.organ(organ), 3000)) for scan in scans]
     if organ == STEM:
         return [_measure_from(cloud, np.zeros(3)) for cloud in clouds]
     stems = [np.vstack([np.zeros(3), scan.organ(STEM)]) for scan in scans]
     costs = [_base_costs(cloud, stem) for cloud, stem in zip(clouds, stems)]
     rows = [np.r_[cost.argmin(), sample(np.arange(len(cost)), 300)] for cost in costs]
-    headings = [unit(cloud.mean(axis=0) - cloud[row]) for cloud, row in zip(clouds, rows)]
     path = cheapest_path(
         [cost[row] for cost, row in zip(costs, rows)],
-        [0.4 * (1 - before @ after.T) for before, after in pairwise(headings)],
+        [_change_costs(*clouds[k : k + 2], *rows[k : k + 2]) for k in range(len(clouds) - 1)],
     )
     ends = []
     for cloud, cost, row, choice in zip(clouds, costs, rows, path):
