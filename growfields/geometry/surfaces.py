@@ -49,22 +49,23 @@ class Surface:
     bases: tuple[BSpline, BSpline]
     controls: np.ndarray  # (A, B, 3)
 
-    def __call__(self, chart: np.ndarray, da: int = 0, db: int = 0) -> np.ndarray:
-        "(N, 3) places of (N, 2) coordinates, or their derivatives of order `da` and `db`."
-        rows = np.tensordot(self.bases[0](chart[:, 0], da), self.controls, 1)
-        return (self.bases[1](chart[:, 1], db)[:, None] @ rows)[:, 0]
+    def __call__(self, chart: np.ndarray) -> np.ndarray:
+        "(3, N, 3) places of (N, 2) coordinates, and their derivatives along and across."
+        a, da = (
+            np.tensordot(self.bases[0](chart[:, 0], order), self.controls, 1) for order in (0, 1)
+        )
+        b, db = (self.bases[1](chart[:, 1], order)[:, None] for order in (0, 1))
+        return np.stack([b @ a, b @ da, db @ a])[:, :, 0]
 
-    def normals(self, chart: np.ndarray) -> np.ndarray:
-        "(N, 3) normals, as long as the surface's area per unit of chart."
-        return np.cross(self(chart, da=1), self(chart, db=1))
-
-    def project(self, points: np.ndarray, chart: np.ndarray) -> np.ndarray:
-        "`chart` moved one Gauss-Newton step towards the feet of `points` on the surface."
-        along, across, miss = self(chart, da=1), self(chart, db=1), points - self(chart)
+    def project(self, points: np.ndarray, chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        "One Gauss-Newton step towards the feet of `points`: the new chart, and what still misses."
+        places, along, across = self(chart)
+        miss = points - places
         pairs = [(along, along), (along, across), (across, across), (along, miss), (across, miss)]
         aa, ab, bb, am, bm = (np.einsum("ij,ij->i", *pair) for pair in pairs)
         aa, bb = aa + 0.05, bb + 0.05  # damped, in case the map pinches
-        return chart + np.c_[bb * am - ab * bm, aa * bm - ab * am] / (aa * bb - ab**2)[:, None]
+        step = np.c_[bb * am - ab * bm, aa * bm - ab * am] / (aa * bb - ab**2)[:, None]
+        return chart + step, miss - step[:, :1] * along - step[:, 1:] * across
 
 
 def _basis(breaks: np.ndarray) -> tuple[BSpline, list[np.ndarray]]:
@@ -88,8 +89,8 @@ def _fit_surface(points: np.ndarray, chart: np.ndarray, weights: np.ndarray) -> 
     second, b = _basis(np.hstack(halves))  # three knots at 0 allow a crease
     rows = np.sqrt(weights)[:, None] * first(chart[:, 0])
     rows = (rows[:, :, None] * second(chart[:, 1])[:, None]).reshape(len(points), -1)
-    bending = np.kron(a[2], b[0]) + 2 * np.kron(a[1], b[1]) + np.kron(a[0], b[2])
-    system = rows.T @ rows + STIFFNESS * bending
+    bending = np.einsum("o,oik,ojl->ijkl", [1, 2, 1], a[::-1], b)  # aa² + 2 ab² + bb²
+    system = rows.T @ rows + STIFFNESS * bending.reshape(rows.shape[1], -1)
     system += 1e-12 * system.trace() * np.eye(len(system))
     controls = np.linalg.solve(system, rows.T @ (np.sqrt(weights)[:, None] * points))
     return Surface((first, second), controls.reshape(len(a[0]), len(b[0]), 3))
@@ -131,12 +132,12 @@ def fit_sheet(points: np.ndarray, spine: Spine) -> Sheet:
     few = slice(None, None, -(-len(points) // 1200))  # enough to fix the surface
     for _ in range(3):
         surface = _fit_surface(points[few], chart[few], weights[few])
-        chart = surface.project(points, chart)
-        vertices = surface(chart)
-        squares = ((points - vertices) ** 2).sum(axis=1)
+        chart, miss = surface.project(points, chart)
+        squares = (miss**2).sum(axis=1)
         variance = 2.2 * np.median(squares) + floor
         weights = 1 / (variance + squares / 16)  # stray points count for less
-    normals = surface.normals(chart)
+    vertices, along, across = surface(chart)
+    normals = np.cross(along, across)  # as long as the area per unit of chart
     noise = _noise(vertices, ((points - vertices) * unit(normals)).sum(axis=1))
     outline = find_outline(chart, noise, vertices, np.linalg.norm(normals, axis=1))
     surface = Surface(surface.bases, surface.controls + centre)

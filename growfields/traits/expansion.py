@@ -23,7 +23,7 @@ def _strain_rates(growth: Growth, organ: int, day: float, leaf: LeafShape) -> np
     step = np.diff(series.days).min() / 20 if len(series) > 1 else 0.05
     if any(scan.day <= day - step and organ in scan.organs for scan in series):
         step = -step  # look back where the scans allow it, as the leaf may be about to fall
-    along = unit(sheet.surface(sheet.chart, da=1))
+    along = unit(sheet.surface(sheet.chart)[1])
     arms = leaf.width / 50 * np.stack([along, np.cross(sheet.normals, along)], axis=1)
     crosses = sheet.vertices[:, None] + np.stack([arms, -arms])  # (2, N, 2, 3)
     moved = growth.track(crosses.reshape(-1, 3), organ, day, [day, day + step])
@@ -34,11 +34,11 @@ def _strain_rates(growth: Growth, organ: int, day: float, leaf: LeafShape) -> np
 
 
 def local_expansion(growth: Growth, day: float) -> Scan:
-    "`growth.at(day)` with values `expansion_per_day` and `anisotropy`; NaN off the leaves."
+    "`growth.at(day)` with values `expansion_per_day` and `anisotropy`; NaN off scanned leaves."
     scan = growth.at(day)
     rates = np.full((len(scan), 2), np.nan)
     for organ, leaf in measure_plants([same_tissue(scan)])[0].leaves.items():
-        if leaf:
+        if leaf and any(seen.day <= day and organ in seen.organs for seen in growth.series):
             nearest = KDTree(leaf.sheet.vertices).query(scan.organ(organ), 7)[1]
             rates[scan.organs == organ] = np.median(
                 _strain_rates(growth, organ, day, leaf)[nearest], 1

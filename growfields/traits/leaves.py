@@ -50,9 +50,9 @@ class LeafShape:
         first, second = self.sheet.chart[self.sheet.outline.edges].transpose(1, 2, 0)
         along = np.linspace(first[0].min(), first[0].max(), STATIONS + 2)[1:-1]
         share = (along[:, None] - first[0]) / (second[0] - first[0] + 1e-12)
-        across = np.ma.array(first[1] + share * (second[1] - first[1]), mask=abs(share - 0.5) > 0.5)
-        met = across.count(axis=1) > 0
-        return along[met], np.c_[across.min(axis=1), across.max(axis=1)][met]
+        across = np.where(abs(share - 0.5) > 0.5, np.nan, first[1] + share * (second[1] - first[1]))
+        edges = np.c_[np.fmin.reduce(across, axis=1), np.fmax.reduce(across, axis=1)]
+        return along[np.isfinite(edges[:, 0])], edges[np.isfinite(edges[:, 0])]
 
     @cached_property
     def midrib(self) -> np.ndarray:
@@ -67,7 +67,7 @@ class LeafShape:
         ends += (ends - inner) * min(1.5 * outline.gap / outline.spacing, 0.5)
         ends += np.array([-1, 1]) * (outline.rim - outline.gap)
         line = np.linspace(ends[0], ends[1], STATIONS)
-        return self.sheet.surface(np.c_[line, middle(line.clip(along[0], along[-1]))])
+        return self.sheet.surface(np.c_[line, middle(line.clip(along[0], along[-1]))])[0]
 
     @cached_property
     def _arc(self) -> np.ndarray:
@@ -86,7 +86,7 @@ class LeafShape:
         along, edges = self._sections
         across = np.linspace(edges[:, 0], edges[:, 1], 13, axis=1)
         chart = np.c_[along.repeat(13), across.ravel()]
-        steps = np.diff(self.sheet.surface(chart).reshape(-1, 13, 3), axis=1)
+        steps = np.diff(self.sheet.surface(chart)[0].reshape(-1, 13, 3), axis=1)
         widths = np.linalg.norm(steps, axis=2).sum(axis=1)
         outline = self.sheet.outline
         window = np.clip(1.5 * outline.spacing / self.length, 0.02, 0.07) * STATIONS
@@ -138,10 +138,10 @@ class LeafShape:
 
 
 def measure_leaf(points: np.ndarray, base: np.ndarray) -> LeafShape | None:
-    "The shape of a leaf's (N, 3) `points`, attached near `base`; None if they are too few."
+    "The shape of a leaf's (N, 3) `points`, attached near `base`; None if they show no surface."
     points = np.unique(sample(points, MAX_POINTS), axis=0)
     if len(points) < MIN_POINTS:
         return None
-    sheet = fit_sheet(points, _leaf_spine(points, base))
-    flat = sheet.outline.areas.sum() > 1e-4 * np.ptp(sheet.chart[:, 0]) ** 2  # not a mere line
-    return LeafShape(sheet) if flat else None
+    leaf = LeafShape(fit_sheet(points, _leaf_spine(points, base)))
+    share = leaf.sheet.outline.areas.sum() / (np.ptp(leaf.sheet.chart[:, 0]) ** 2 + 1e-30)
+    return leaf if share > 1e-4 and len(leaf._sections[0]) > 2 else None  # not a line, nor specks

@@ -30,8 +30,10 @@ class StemShape:
     def insertion(self, base: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         "For a leaf's `base`: distance up the stem, place on the axis, and the stem's direction."
         arc = float(self.forks[self.points.query(base, 4)[1]].mean())
-        below, node = self.axis.bend(np.outer([arc - self.length / 6, arc], [0, 0, 1]))
-        return arc, node, unit(node - below)
+        start = max(arc - self.length / 2, 0)  # a short stretch would follow every kink
+        places = [start, start + self.length / 2, arc]
+        below, above, node = self.axis.bend(np.outer(places, [0, 0, 1]))
+        return arc, node, unit(above - below)
 
 
 def measure_stem(points: np.ndarray) -> StemShape | None:
@@ -51,4 +53,11 @@ def measure_stem(points: np.ndarray) -> StemShape | None:
     axis = fit_spine(points[trunk], progress[trunk], np.zeros(3), top, controls=7)
     along = axis.straighten(points[trunk])[:, 2]
     forks = np.polynomial.Polynomial.fit(progress[trunk], along, 1)(progress)
-    return StemShape(axis, float(max(along.max(), axis.length)), KDTree(points), forks.clip(0))
+    length = max(along.max(), axis.length)
+    rivals = forks[~trunk & (aside > 1.2 * (length - forks)) & (forks < 0.93 * length)]
+    if len(rivals) >= 5:
+        fork = np.quantile(rivals, 0.8)
+        below, node = axis.bend(np.outer([fork / 2, fork], [0, 0, 1]))
+        if unit(top - node) @ unit(node - below) < np.cos(np.radians(15)):
+            length = max(fork, length / 2)
+    return StemShape(axis, float(length), KDTree(points), forks.clip(0, length))

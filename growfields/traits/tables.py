@@ -52,7 +52,11 @@ def _measure(scans: Sequence[Scan], area_method: str) -> pd.DataFrame:
 @lru_cache(maxsize=2)
 def _measure_series(series: PlantSeries, registered: bool, area_method: str) -> pd.DataFrame:
     series = series if registered else register(series)[0]
-    return _measure(series, area_method).assign(source="measured")
+    table = _measure(series, area_method).assign(source="measured")
+    change = np.log(table.area_mm2).groupby(table.organ).diff()
+    shrank = (change < -0.1 - table.area_mm2_doubt) & (table.flag == "")
+    table.loc[shrank, "flag"] = "smaller than in the scan before"
+    return table
 
 
 def series_of(plant: Growth | PlantSeries | Scan) -> PlantSeries:
@@ -82,7 +86,12 @@ def _pin(model: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
         offsets = scans[place] - fits[place]
         model[place] += spread((offsets + 180) % 360 - 180 if place == "azimuth_deg" else offsets)
     model["azimuth_deg"] %= 360
-    model["internode_mm"] = model.internode_mm.clip(lower=0)
+    for place, most in {
+        "insertion_angle_deg": 180,
+        "inclination_deg": 90,
+        "internode_mm": None,
+    }.items():
+        model[place] = model[place].clip(0, most)
     for doubt in DOUBTS:
         model[doubt] = spread(scans[doubt])
     nearest = (shared.searchsorted(model.index) + [[-1], [0]]).clip(0, len(shared) - 1)
@@ -124,10 +133,13 @@ def _model_rows(
 
 # %% ../../nbs/api/traits/tables.ipynb #2b649dbe
 def _log_slope(rows: pd.DataFrame, size: str) -> np.ndarray:
-    knots = rows[(rows.source != "interpolated") & (rows[size] > 0)]
-    if len(knots) < 2:
-        return np.full(len(rows), np.nan)
-    return PchipInterpolator(knots.day, np.log(knots[size]), extrapolate=False)(rows.day, 1)
+    def through(*sources: str) -> np.ndarray:
+        knots = rows[rows.source.isin(sources) & (rows[size] > 0)]
+        if len(knots) < 2:
+            return np.full(len(rows), np.nan)
+        return PchipInterpolator(knots.day, np.log(knots[size]), extrapolate=False)(rows.day, 1)
+
+    return np.where(rows.source == "forecast", through("measured", "forecast"), through("measured"))
 
 
 def _with_growth(rows: pd.DataFrame) -> pd.DataFrame:
