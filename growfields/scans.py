@@ -61,10 +61,9 @@ def _as_organs(organs: ArrayLike, count: int, owner: str) -> np.ndarray:
         )
     if labels.dtype.kind == "f":
         labels = np.where(np.isnan(labels), IGNORE, labels)
-    if (
-        labels.dtype.kind not in "iuf"
-        or ((labels < IGNORE) | (labels >= 2**31) | (labels != labels.round())).any()
-    ):
+    kind = labels.dtype.kind
+    whole = kind in "iu" or (kind == "f" and (labels == labels.round()).all())
+    if not whole or labels.min(initial=0) < IGNORE or labels.max(initial=0) >= 2**31:
         raise ScanError(
             f"{owner}: organ labels must be whole numbers. Use 0 for the stem, 1 and up for "
             "leaves, and -1 for points to ignore."

@@ -187,7 +187,8 @@ def choose_labels(
 ) -> tuple[str | None, str | None]:
     "Which of `names` holds organ ids, and which classes."
     columns, roles = table.columns, {name: _role(name) for name in names}
-    with_role = {role: _varying(table, [n for n in names if roles[n] == role]) for role in _ROLES}
+    whole = [name for name in names if _is_whole(columns[name])]
+    with_role = {role: _varying(table, [n for n in whole if roles[n] == role]) for role in _ROLES}
     classes = [name for name in with_role["class"] if _distinct(columns[name]) > 1]
     if with_role["organ"]:
         organs = with_role["organ"]

@@ -12,9 +12,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
-from .formats import SUFFIXES
+from .formats import LABEL_SUFFIXES, SUFFIXES
 from .labels import ORGAN_NAME
 from .limits import check_count
 from .manifest import Entry, is_manifest, read_manifest
@@ -23,14 +24,13 @@ from ..scans import ScanError
 
 # %% ../../nbs/api/io/folders.ipynb #f5166be6
 Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-_LABEL_SUFFIXES = (".labels", ".label", ".seg")
 _STRAY = re.compile(
     r"(?i)[.~]|__macosx|keypoints$|(.*[-_ ])?(read_?me|licen[cs]e|notes?|log|metadata)([-_ .]|$)"
 )
 
 
 def _candidates(paths: Iterable[Path]) -> list[Path]:
-    suffixes = SUFFIXES + _LABEL_SUFFIXES
+    suffixes = SUFFIXES + LABEL_SUFFIXES
     return [p for p in paths if p.suffix.lower() in suffixes and not _STRAY.match(p.name)]
 
 
@@ -66,9 +66,9 @@ def _list_files(source: Source) -> list[Path]:
         )
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
-# %% ../../nbs/api/io/folders.ipynb #925a1341
-_LABEL_WORD = r"(?<![a-z])(labels?|seg|annotations?)(?![a-z])"
-_FILLER = r"(?<![a-z])(points?|(point_?)?clouds?|xyz|scans?|data|organs)(?![a-z])"
+# %% ../../nbs/api/io/folders.ipynb #521befa7
+_LABEL_WORD = r"(?<![a-z])(labels?|seg|instances?|annotations?)(?![a-z])"
+_FILLER = r"(?<![a-z])(points?|(point_?)?clouds?|xyz|scans?|data|organs|semantic)(?![a-z])"
 
 
 def _key(path: Path) -> str:
@@ -76,21 +76,28 @@ def _key(path: Path) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(f"{_LABEL_WORD}|{_FILLER}", "", name)))
 
 
-def _label_words(path: Path) -> int:
-    return len(re.findall(_LABEL_WORD, os.path.abspath(path).lower()))
+def _label_marks(path: Path) -> int:
+    "How many signs there are that a file holds labels: words in its path, and one number a line."
+    with path.open("rb") as file:
+        single = re.search(rb"(\n-?[\d.e+]+\r?){5}\n", file.read(1000))
+    return len(re.findall(_LABEL_WORD, os.path.abspath(path).lower())) + bool(single)
 
 
 def _pair_labels(files: list[Path]) -> dict[Path, Path | None]:
     "Each scan among `files`, and the label file that lies near it."
     folders = {f.absolute().parent / near for f in files for near in (".", "labels", "../labels")}
     nearby = _candidates(path for folder in folders if folder.is_dir() for path in folder.iterdir())
-    best = {_key(path): path for path in sorted([*files, *nearby], key=_label_words)}
-    scans = {}
+    alike: dict[str, list[Path]] = {}
+    for path in [*files, *nearby]:
+        if path.is_file() and os.access(path, os.R_OK):
+            alike.setdefault(_key(path), []).append(path)
+    scans, listed = {}, set(files)
     for file in files:
-        labels = best[_key(file)]
-        scans[file] = labels if _label_words(labels) > _label_words(file) else None
-    paired = {_key(file) for file, labels in scans.items() if labels}
-    return {file: labels for file, labels in scans.items() if labels or _key(file) not in paired}
+        marks = {path: _label_marks(path) for path in alike.get(_key(file), [])}
+        if file in marks and marks[file] == min(marks[path] for path in marks.keys() & listed):
+            labels = max(marks, key=marks.__getitem__)
+            scans[file] = labels if marks[labels] > marks[file] else None
+    return scans
 
 
 def _group_organs(scans: dict[Path, Path | None]) -> list[tuple[Path, Entry]]:
@@ -101,11 +108,13 @@ def _group_organs(scans: dict[Path, Path | None]) -> list[tuple[Path, Entry]]:
         if organ := [None, *ORGAN_NAME.finditer(rest)][-1]:
             rest = rest[: organ.start()] + rest[organ.end() :]
         groups.setdefault((file.parent / rest.strip("-_ "), bool(organ)), []).append(file)
+    # pot1_day3 and pot2_day3 are two plants; it takes a leaf among them to make them organs.
+    together = " ".join(file.stem for files in groups.values() if files[1:] for file in files)
+    leafy = any(match["leaf"] or match["organ"] for match in ORGAN_NAME.finditer(together))
     named = []
     for (path, of_organs), files in groups.items():
-        organs = [match for file in files for match in ORGAN_NAME.finditer(file.stem)]
-        if of_organs and len(files) > 1 and any(m["leaf"] or m["organ"] for m in organs):
-            named.append((path, Entry(files)))
+        if of_organs and leafy:
+            named.append((path, Entry(files, by_organ=True)))
         else:
             named += [(file.with_suffix(""), Entry([file], labels=scans[file])) for file in files]
     return named
@@ -127,33 +136,47 @@ def _plants(rests: list[str], days: list[float], folder: str) -> list[str]:
     return [path[-1] if short else "_".join(path) for path in paths]
 
 
-def find_scans(
-    source: Source,
-    days: Sequence[float] | None = None,
-    time_format: str | None = None,
-    year: int | None = None,
-) -> tuple[list[Entry], list[str]]:
-    "Every scan in `source` with its day and plant, and notes. Options are those of `read_series`."
-    files = _list_files(source)
-    if not files:
-        raise ScanError("The list of files is empty. Give a folder, a glob, files or a manifest.")
-    lists = [file for file in files if not has_time(file.stem) or len(files) == 1]
-    lists = [file for file in lists if is_manifest(file)]
-    if len(lists) == 1 and days is None:
-        entries, notes = read_manifest(lists[0], time_format, year)
-        name = lists[0].absolute().parent.name
-        return [_completed(replace(entry, plant=entry.plant or name)) for entry in entries], notes
+def _completed(entries: list[Entry], folder: str) -> list[Entry]:
+    "A manifest's entries with plants, label files and, for those that name a folder, organ files."
+    labels = _pair_labels([entry.files[0] for entry in entries])
+    for entry in entries:
+        entry.plant, entry.labels = (
+            entry.plant or folder,
+            entry.labels or labels.get(entry.files[0]),
+        )
+        if entry.files[0].is_dir():
+            entry.files, entry.by_organ = _list_files(entry.files[0]), True
+    return entries
 
-    named = _group_organs(_pair_labels([file for file in files if file not in lists]))
+
+def _fit_in(scans: list[tuple[str, Entry]]) -> list[bool]:
+    "False for a table, such as weather_20240512.csv, that no other file resembles."
+    shapes = [(re.sub(r"[\W\d_]", "", name), entry.files[0].suffix) for name, entry in scans]
+    words, suffixes = (Counter(kind) for kind in zip(*shapes))
+    return [
+        words[w] > 1 or suffixes[suffix] > 1 or suffix not in (".csv", ".txt")
+        for w, suffix in shapes
+    ]
+
+
+def _by_name(
+    files: list[Path], days: Sequence[float] | None, time_format: str | None, year: int | None
+) -> tuple[list[Entry], list[str]]:
+    named = _group_organs(_pair_labels(files))
     root = Path(os.path.commonpath([os.path.abspath(path.parent) for path, _ in named]))
     scans = [(Path(os.path.relpath(path, root)).as_posix(), entry) for path, entry in named]
-    timed = [scan for scan in scans if has_time(scan[0], time_format)]
+    if days is None:
+        timed = [has_time(name, time_format) for name, _ in scans]
+        timed = [all(pair) for pair in zip(timed, _fit_in(scans))] if sum(timed) > 2 else timed
+    else:
+        timed = [len(days) == len(scans) or bool(re.search(r"\d", name)) for name, _ in scans]
     notes = []
-    if days is not None and len(days) != len(scans):
-        timed = [scan for scan in scans if re.search(r"\d", scan[0])]
-    if (days is None or len(days) != len(scans)) and 1 < len(timed) < len(scans):
-        untimed = ", ".join(scan[1].files[0].name for scan in scans if scan not in timed)
-        scans, notes = timed, [f"Passed over, having no time in the name: {untimed}."]
+    if 1 < sum(timed) < len(scans):
+        others = ", ".join(entry.files[0].name for (_, entry), t in zip(scans, timed) if not t)
+        scans, notes = (
+            list(compress(scans, timed)),
+            [f"Passed over, not being named like the scans: {others}."],
+        )
     names = [name for name, _ in scans]
     if days is not None:
         if len(days) != len(names):
@@ -162,7 +185,7 @@ def find_scans(
                 "Give one day for each scan, in that order."
             )
         rests, note = [""] * len(names), f"Time: days as given, for {', '.join(names)}."
-    elif len(names) == 1 and not timed:
+    elif timed == [False]:
         days, rests, note = [0.0], names, "Time: one scan, taken as day 0."
     else:
         times, rests, note = read_times(names, time_format, year)
@@ -171,9 +194,27 @@ def find_scans(
     entries = [replace(e, day=day, plant=plant) for (_, e), day, plant in zip(scans, days, plants)]
     return entries, [*notes, note]
 
-
-def _completed(entry: Entry) -> Entry:
-    "A manifest's entry with its label file or, if it names a folder, its organ files."
-    if entry.files[0].is_dir():
-        return replace(entry, files=_list_files(entry.files[0]))
-    return replace(entry, labels=entry.labels or _pair_labels(entry.files)[entry.files[0]])
+# %% ../../nbs/api/io/folders.ipynb #b3e54379
+def find_scans(
+    source: Source,
+    days: Sequence[float] | None = None,
+    time_format: str | None = None,
+    year: int | None = None,
+) -> tuple[list[Entry], list[str]]:
+    "Every scan in `source` with its day and plant, and notes. Options are those of `read_series`."
+    files = _list_files(source)
+    for file in files:
+        if not os.access(file, os.R_OK):
+            raise ScanError(
+                f"{file} cannot be opened. Check its permissions or, if a link, its target."
+            )
+    lists = [file for file in files if is_manifest(file)]
+    if len(lists) == 1 and all(file.is_relative_to(lists[0].parent) for file in files):
+        if days is not None:
+            raise ScanError(f"{lists[0]} already gives the days. Leave out days= (--days).")
+        entries, notes = read_manifest(lists[0], time_format, year)
+        return _completed(entries, lists[0].absolute().parent.name), notes
+    if len(lists) == len(files):
+        cause = f"{lists[0]} is one of several manifests" if files else "The list of files is empty"
+        raise ScanError(f"{cause}. Give a folder, a glob, a list of scans or one manifest.")
+    return _by_name([file for file in files if file not in lists], days, time_format, year)

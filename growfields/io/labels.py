@@ -193,9 +193,9 @@ class Labeller:
         meaning = f"{_listed(ground)} is soil or pot and is ignored"
         meaning += ", 1 is the stem, and each label is lowered by 1" * shift
         organs = labels - shift
-        for label in (IGNORE, *ground):
-            np.putmask(organs, labels == label, IGNORE)
-        return organs, meaning
+        for label in ground[shift:]:  # 0 has just become −1
+            organs[labels == label] = IGNORE
+        return np.maximum(organs, IGNORE, out=organs), meaning
 
     def organs(
         self, table: Table, names: list[str], points: np.ndarray

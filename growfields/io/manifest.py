@@ -10,6 +10,7 @@ import csv
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from .columns import plain
 from .limits import check_count
@@ -22,12 +23,13 @@ from ..scans import ScanError
 class Entry:
     "A scan that has been found but not yet read."
 
-    files: list[Path]  # one, or one for each organ
+    files: list[Path]
     day: float = 0.0
     plant: str = ""
     labels: Path | None = None  # a row-aligned file
     unit: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    by_organ: bool = False  # each file holds one organ, and is named after it
 
 # %% ../../nbs/api/io/manifest.ipynb #11cd547e
 _HEADINGS = {
@@ -48,13 +50,14 @@ def _header(path: Path) -> tuple[int, str, list[str]] | None:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = file.read(2**14).split("\n")[:30]
     for number, line in enumerate(lines, 1):
-        for separator in ",;\t|":
+        for separator in ",;\t|" if re.search("(?i)file|path|scan", line) else "":
             names = [plain(name) for name in split(line, separator)]
             roles = [
                 next((role for role, form in _HEADINGS.items() if re.fullmatch(form, name)), "")
                 for name in names
             ]
-            if "file" in roles and len(set(roles) - {""}) > 1 and "x" not in names:
+            results = "x" in names or any("organ" in name for name in names)
+            if "file" in roles and len(set(roles) - {""}) > 1 and not results:
                 return number, separator, roles
     return None
 
@@ -144,7 +147,11 @@ def read_manifest(
                 raise ScanError(
                     f"{place}: there is no {listed}. Give paths from {path.name}'s folder."
                 )
-        metadata = {k: " ".join(row[k].split()) for k in ("genotype", "treatment") if row.get(k)}
+        metadata = {
+            key: normalize("NFC", " ".join(row[key].split()))  # so that equal words compare equal
+            for key in ("genotype", "treatment")
+            if row.get(key)
+        }
         sidecar = labels if row.get("labels") else None
         entries.append(Entry([file], day, row.get("plant", ""), sidecar, row.get("unit"), metadata))
     return entries, [f"Scans as listed in {path.name}.", note]

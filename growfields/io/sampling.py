@@ -60,13 +60,15 @@ def thin_scan(scan: Scan, max_points: int) -> Scan:
     floor = max(1, min(ORGAN_FLOOR, max_points // (2 * wanted.sum())))
     chance = wanted * POOL * np.maximum(max_points / sizes[wanted].sum(), (floor + 3) / sizes)
 
-    tickets = scramble(scan.points)
     cutoffs = np.zeros(2**16, np.uint64)  # by the low bits of an id: far quicker than a search
     np.maximum.at(cutoffs, ids % 2**16, (chance.clip(max=1 - 1e-15) * 2.0**64).astype(np.uint64))
-    drawn = tickets < cutoffs[scan.organs.astype(np.uint16)]
+    blocks = [slice(start, start + 2**15) for start in range(0, len(scan), 2**15)]  # fit the cache
+    drawn = np.concatenate(
+        [scramble(scan.points[b]) < cutoffs[scan.organs[b] & (2**16 - 1)] for b in blocks]
+    )
     tips = scan.values.get("tip", np.zeros(len(scan), bool))
     pool = np.flatnonzero(drawn | tips) if drawn.any() else np.arange(len(scan))
-    pool = pool[np.argsort(tickets[pool])]
+    pool = pool[np.argsort(scramble(scan.points[pool]))]
     first = _first_in_cell(scan.points[pool], scan.organs[pool], max_points)
     pool = np.r_[pool[first], pool[~first]]
 

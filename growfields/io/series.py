@@ -8,7 +8,8 @@ __all__ = ['read_series', 'list_plants']
 # %% ../../nbs/api/io/series.ipynb #a7b84d63
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -83,11 +84,8 @@ def _tips(table: Table) -> dict[str, np.ndarray]:
 
 
 def _read_scan(
-    entry: Entry, labeller: Labeller, xyz: Sequence[Column] | None, unit: str | None
+    entry: Entry, table: Table, labeller: Labeller, xyz: Sequence[Column] | None, unit: str | None
 ) -> tuple[Scan, str]:
-    if len(entry.files) > 1:
-        return _read_organ_files(entry, xyz, unit)
-    table = read_table(entry.files[0])
     labels = read_table(entry.labels, least=1) if entry.labels else table
     if len(labels) != len(table):
         raise ScanError(
@@ -103,20 +101,29 @@ def _read_scan(
 
 
 def _read_organ_files(
-    entry: Entry, xyz: Sequence[Column] | None, unit: str | None
+    entry: Entry, tables: Iterator[Table], xyz: Sequence[Column] | None, unit: str | None
 ) -> tuple[Scan, str]:
     ids, clouds = organs_named([file.stem for file in entry.files]), []
     for file, organ in zip(entry.files, ids):
         if organ is None:
             raise ScanError(f"{file}: which organ is this? Name it like stem, leaf_1 or soil.")
-        points, rows, _, note = _read_points(read_table(file), xyz, unit)
+        points, rows, _, note = _read_points(next(tables), xyz, unit)
         clouds.append(points[rows])
         check_count(sum(map(len, clouds)), "points", file.parent)
     organs = np.repeat(np.array(ids), [len(cloud) for cloud in clouds])
-    name = "/".join(entry.files[0].parts[-3:]) + f" and {len(clouds) - 1} more"
+    name = "/".join(entry.files[0].parts[-3:]) + " and the files beside it"
     return Scan(np.concatenate(clouds), organs, entry.day, name), f"{note}; one file for each organ"
 
-# %% ../../nbs/api/io/series.ipynb #ef955218
+# %% ../../nbs/api/io/series.ipynb #19ea3990
+def _read_ahead(files: list[Path]) -> Iterator[Table]:
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(read_table, files[0])
+        for file in files[1:]:
+            table, coming = coming.result(), worker.submit(read_table, file)
+            yield table
+        yield coming.result()
+
+
 def _one_plant(entries: list[Entry], plant: str | None) -> tuple[str, list[Entry]]:
     names = list(dict.fromkeys(entry.plant for entry in entries))
     if plant is None and len(names) == 1:
@@ -169,13 +176,18 @@ def read_series(
     scheme = Scheme(label_column, class_column, stem, leaves, ignore)
     labeller = Labeller(scheme, layout and layout.lower())
     scans, readings, thinned = [], Counter[str](), 0
-    for entry in sorted(entries, key=lambda entry: -entry.day):
-        scan, reading = _read_scan(entry, labeller, xyz, unit or entry.unit)
+    entries.sort(key=lambda entry: entry.day, reverse=True)
+    tables = _read_ahead([file for entry in entries for file in entry.files])
+    for entry in entries:
+        if entry.by_organ:
+            scan, reading = _read_organ_files(entry, tables, xyz, unit or entry.unit)
+        else:
+            scan, reading = _read_scan(entry, next(tables), labeller, xyz, unit or entry.unit)
         scans.append(scan if max_points is None else thin_scan(scan, max_points))
         check_count(len(scans[-1].organ_ids), "organs", scan.title)
         readings[reading] += 1
         thinned += scans[-1] is not scan
-        del scan  # or two full scans would be in memory at once
+        del scan  # free it before the next one is built
     if label_column is not None and not any(scan.organ_ids for scan in scans):
         raise ScanError(
             f"{scans[0].title} has no labels in a column {label_column!r}. Give the heading of "
@@ -184,7 +196,7 @@ def read_series(
     notes += [f"{count} scan(s): {reading}." for reading, count in readings.items()]
     notes += [f"Thinned {thinned} scan(s) to at most {max_points:,} points."] if thinned else []
     metadata = {
-        key: " / ".join(dict.fromkeys(e.metadata[key] for e in entries if key in e.metadata))
+        key: " / ".join(dict.fromkeys(e.metadata[key] for e in entries[::-1] if key in e.metadata))
         for entry in entries
         for key in entry.metadata
     }

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from warnings import catch_warnings
+from warnings import filterwarnings
 
 import numpy as np
 
@@ -128,12 +128,16 @@ def _parse(
 ) -> list[np.ndarray]:
     import pandas as pd
 
+    filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)  # reported by line
     columns: list[np.ndarray] = []
-    for sep in [" ", r"\s+"] if separator == " " else [separator]:  # plain spaces parse faster
-        with suppress(pd.errors.ParserError), catch_warnings(action="ignore"):
+    first = next(_lines(path, skipped))[1].rstrip("\n")
+    tidy = first == separator.join(split(first, separator))  # no padding: quicker to parse
+    attempts = [separator] * (tidy or separator != " ") + [r"\s+"] * (separator == " ")
+    for sep in attempts:
+        with suppress(pd.errors.ParserError):
             frame = pd.read_csv(
                 path, sep=sep, decimal=decimal, header=None, skiprows=skipped, nrows=most,
-                skipinitialspace=sep != "\t", keep_default_na=False,
+                skipinitialspace=not tidy and sep != "\t", keep_default_na=False,
                 na_values=_MISSING + [""] * (separator != " "),
                 encoding="utf-8-sig", encoding_errors="replace",
             )  # fmt: skip
@@ -170,6 +174,12 @@ def read_text(
     first = next((i for i, row in enumerate(rows) if _is_row(row, decimal, width)), 0)
     if width == 1 and not rows[first][0] and not any(_numbers(rows[first + 1], decimal)):
         first += 2  # a spreadsheet's empty row, between a title and the header
+    for number, line in head[first:] if separator == "," else []:
+        if width >= 6 and re.fullmatch(r"[-\d,]+,0\d[-\d,]*\s*", line):  # 05 is no whole number
+            raise ScanError(
+                f"{path}, line {number}: commas mark both decimals and columns in "
+                f"{line.strip()[:60]!r}. Export it with semicolons, or with decimal points."
+            )
     numbering = [str(column) for column in range(width)]
     if rows[first] in (numbering, ["", *numbering[:-1]]) and separator == "," and width > 2:
         first += any("." in line for _, line in head)  # the header of a nameless DataFrame

@@ -65,13 +65,16 @@ def _foliage(scan: Scan) -> tuple[int, int]:
 
 def _refuse_classes(scans: list[Scan]) -> None:
     counts = [len(scan.organ_ids) for scan in scans]
-    # Two arms may be two leaves merged by accident, so they count only if labels are always few.
-    late = scans[-3:] if max(counts) <= 4 else []
-    suspects = [scan for scan, count in zip(scans, counts) if count <= 2 or scan in late]
-    found = {scan: _foliage(scan) for scan in suspects}
+    late = scans[-3:] if max(counts) <= 4 else []  # a class scheme has few labels throughout
+    found = {scan: _foliage(scan) for scan, n in zip(scans, counts) if n <= 2 or scan in late}
     forked = [scan for scan in late if found[scan][1] >= 2]
     if max(counts) > 2 and len(forked) < 2:
-        forked = [scan for scan in suspects if len(scan.organ_ids) <= 2 and found[scan][1] >= 3]
+        # In a lone scan, two arms may be a seedling's two leaves merged, which linking mends.
+        forked = [
+            scan
+            for scan, count, most in zip(scans, counts, np.maximum.accumulate(counts))
+            if count <= 2 and found[scan][1] >= (2 if most >= 4 else 3)
+        ]
     if forked:
         raise ScanError(
             f"{forked[-1].title}: label {found[forked[-1]][0]} covers several leaves, so these "
