@@ -15,6 +15,7 @@ from growfields.evaluation.linking import (
 from growfields.evaluation.split import TEST_PLANTS, VALIDATION_PLANTS
 from growfields.prepare.link import link_organs, repair_ids
 from growfields.prepare.mapping import Link, apply_links, write_links
+from growfields.prepare.thin import thin
 from growfields.scans import PlantSeries, Scan
 
 KINDS = ["maize", "tomato"]
@@ -144,3 +145,7 @@ def test_correct_real_ids_are_kept(real_scans):
 @pytest.mark.parametrize("name", ["tobacco_shade_plant3", "tomato1_control1_plant2"])
 def test_the_data_sets_own_swaps_are_found(real_scans, name):
     assert same_ids(repair_ids(trackplant3d(name, corrected=False))[0], trackplant3d(name))
+
+
+def test_a_sparse_scan_that_is_hard_to_stand_up_keeps_its_ids(real_scans):
+    assert not repair_ids(thin(trackplant3d("tobacco_control_plant1"), 1500))[1]

@@ -30,15 +30,12 @@ def _count_round(one: Sketch, first: np.intp, new: np.ndarray) -> np.ndarray:
 
 def _number(sketches: Sequence[Sketch], tracks: Ids, trusted: bool) -> Ids:
     numbers: dict[int, int] = {}
-    last = int(max(one.labels.max() for one in (sketches if trusted else sketches[:1])))
     for scan, (one, own) in enumerate(zip(sketches, tracks)):
         first = np.argmin([numbers.get(track, np.inf) for track in own])
         order = _count_round(one, first, np.flatnonzero([track not in numbers for track in own]))
         for track, label in zip(own[order], one.labels[order]):
-            if (trusted or not scan) and label not in numbers.values():
-                numbers[track] = label
-            else:
-                last = numbers[track] = last + 1
+            keep = (trusted or not scan) and label not in numbers.values()
+            numbers[track] = label if keep else max(numbers.values()) + 1
     return [np.array([numbers[track] for track in own]) for own in tracks]
 
 # %% ../../nbs/api/prepare/link.ipynb #eb01f9e3
@@ -59,9 +56,11 @@ def _track(
     sketches = [sketch(organs) for organs in samples]
     matches = compare_all(sketches)
     tracks, trusted = track_as_given(sketches, matches), not arbitrary
-    if arbitrary or not wary or _agreement(sketches, tracks) < 1:
+    kept = _agreement(sketches, tracks)
+    if arbitrary or not wary or kept < 1:
         fresh = track_afresh(sketches, matches)
-        trusted = trusted and _agreement(sketches, fresh) >= 0.7
+        enough = 0.55 if wary and kept >= 0.8 else 0.7
+        trusted = trusted and _agreement(sketches, fresh) >= enough
         tracks = tracks if trusted else fresh
     numbers = _number(sketches, tracks, trusted)
     return [

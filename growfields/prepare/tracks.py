@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.poses import fit_pose
 from .match import Match, Sketch, assign, compare, surprise
 
 # %% ../../nbs/api/prepare/tracks.ipynb #16162844
@@ -54,8 +55,8 @@ class _Search:
         weights = np.array([[self.weights[abs(first - second) - 1]] for first, second in seams])
         return rows, columns, gains * weights[..., None, None], costs * weights
 
-    def rejoin(self, ids: Ids, block: range) -> bool:
-        "Renumber the scans of `block` in place, if that raises the score; say whether it did."
+    def _best(self, ids: Ids, block: range) -> tuple[float, dict[int, int]]:
+        "By how much the best renumbering of `block` beats the margin, and its new ids."
         rows, columns, gains, costs = self._across(ids, block)
         now = rows[:, None] == columns
 
@@ -68,23 +69,29 @@ class _Search:
             unclaimed = ~pairs.any(axis=0) & ~pairs.any(axis=1, keepdims=True)
             options.append(pairs | (now & unclaimed) if self.margin else pairs)
         totals = np.array([scores(pairs).max(axis=1).sum() for pairs in options])
-        if totals.max() < totals[0] + self.margin + 1e-6:
-            return False
         row, column = options[totals.argmax()].nonzero()
         displaced = np.union1d(np.intersect1d(rows, columns), rows[row])
         unused = np.hstack(ids).max() + 1 + np.arange(len(displaced))
         new = dict(zip(displaced, unused)) | dict(zip(columns[column], rows[row]))
-        for scan in block:
-            ids[scan] = np.array([new.get(old, old) for old in ids[scan]])
-        return True
+        return totals.max() - totals[0] - self.margin - 1e-6, new
+
+    def rejoin(self, ids: Ids, block: range) -> None:
+        "Renumber the scans of `block` in place, if that raises the score."
+        gain, new = self._best(ids, block)
+        if gain > 0:
+            for scan in block:
+                ids[scan] = np.array([new.get(old, old) for old in ids[scan]])
 
     def polish(self, ids: Ids) -> Ids:
-        "Make moves until none helps."
+        "Make moves, the best first, until none helps."
         end = len(ids)
         blocks = [range(scan, stop) for scan in range(1, end) for stop in sorted({scan + 1, end})]
-        while sum(self.rejoin(ids, block) for block in blocks):
-            pass
-        return ids
+        while True:
+            gains = np.array([self._best(ids, block)[0] for block in blocks])
+            if not (gains > 0).any():
+                return ids
+            for index in np.argsort(-gains)[: (gains > 0).sum()]:
+                self.rejoin(ids, blocks[index])
 
 # %% ../../nbs/api/prepare/tracks.ipynb #cbe8caad
 UNTURNED = 1.9  # the cost of a turn of 30°
@@ -114,7 +121,25 @@ def track_afresh(sketches: Sequence[Sketch], matches: Matches) -> Ids:
         count = np.hstack(ids).max() + 1
     return search.polish(ids)
 
-# %% ../../nbs/api/prepare/tracks.ipynb #275c9d71
+# %% ../../nbs/api/prepare/tracks.ipynb #974a2969
+def _stood_wrongly(before: Sketch, after: Sketch, same: np.ndarray, match: Match) -> bool:
+    "Whether the given labels fit best of all once one scan is tipped over."
+
+    def fit(pairs: np.ndarray) -> tuple[float, float]:
+        old, new = (
+            np.r_[one.bases[rows], one.centres[rows]]
+            for one, rows in zip((before, after), pairs.nonzero())
+        )
+        pose = fit_pose(old, new)
+        return np.mean((pose(old) - new) ** 2), pose.rotation[2, 2]
+
+    rival = assign(match.gains[match.totals.argmax()])
+    if min(same.sum(), rival.sum()) < 4:  # any three leaves fit, turned over
+        return False
+    error, upright = fit(same)
+    return upright < np.cos(np.pi / 4) and error < fit(rival)[0]
+
+
 def track_as_given(sketches: Sequence[Sketch], matches: Matches) -> Ids:
     "The given labels, changed only where the shapes clearly speak against them."
     gains, costs, still = {}, {}, []
@@ -125,6 +150,7 @@ def track_as_given(sketches: Sequence[Sketch], matches: Matches) -> Ids:
         toll = (0.2 if before.has_foot and after.has_foot else 2.0) + (
             5.5 + 2 * match.growth
         ) * disputed
+        toll = toll + 20 * _stood_wrongly(before, after, same, match)
         # What we add to every link is what a move pays for leaving one fewer.
         gains[early, late] = np.where(same, match.gains.clip(-4), match.gains - toll) + 6
         turns = _turn_costs(match)
