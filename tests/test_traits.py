@@ -7,7 +7,7 @@ import pytest
 
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.shapes import Blade
-from growfields.evaluation.measurement import ANGLES, BLADES, RELIEFS, scan_accuracy
+from growfields.evaluation.measurement import ANGLES, BLADES, RELIEFS, model_accuracy, scan_accuracy
 from growfields.scans import GrowFieldsError, PlantSeries, QueryError, Scan, ScanError
 from growfields.traits.growth import leaf_table, phyllochron
 from growfields.traits.leaves import measure_leaf
@@ -40,8 +40,20 @@ def without(series, index, rows):
     return series.with_scans(scans)
 
 
-def test_leaves_of_known_size(monkeypatch):
+@pytest.fixture
+def no_pivoting(monkeypatch):
     monkeypatch.setattr("growfields.evaluation.measurement._pivoting_area", lambda points: np.nan)
+
+
+def test_a_perfect_model_gives_the_true_traits(no_pivoting):
+    errors = model_accuracy(lambda plant: plant.truth, [("maize", True)], days=8)["maize, basal"]
+    assert errors.loc[["area_%", "length_%"]].max(axis=None) <= 2
+    assert errors.loc[ANGLES].max(axis=None) <= 3
+    assert errors.interpolated["peak_rate_%"] <= 5
+    assert errors.interpolated["expansion_r_within_leaf"] > 0.95
+
+
+def test_leaves_of_known_size(no_pivoting):
     table = scan_accuracy(counts=[300, 1500], seed=5)
     assert table.loc["all", "area_%"] <= 3 and table.loc["all", "length_%"] <= 2
     assert table.loc[[*BLADES, *RELIEFS], "area_%"].max() <= 4
