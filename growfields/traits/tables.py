@@ -19,6 +19,7 @@ from scipy.interpolate import PchipInterpolator
 from ..geometry.pivoting import ball_pivoting_area
 from ..prepare.register import register
 from ..scans import STEM, Growth, PlantSeries, QueryError, Scan, ScanError
+from .intervals import log_half_width
 from .plants import measure_plants, same_tissue
 
 # %% ../../nbs/api/traits/tables.ipynb #282a664d
@@ -147,8 +148,11 @@ def _with_growth(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(relative_rate_per_day=_log_slope(rows, "area_mm2"))
     rows["growth_rate_mm2_per_day"] = rows.relative_rate_per_day * rows.area_mm2
     rows["elongation_mm_per_day"] = _log_slope(rows, "length_mm") * rows.length_mm
+    scans = rows[rows.source == "measured"]
+    modelled = (rows.source != "measured") & (rows.organ > STEM)
     for size, doubt in zip(SIZES, DOUBTS):
-        half = rows[doubt].to_numpy(copy=True)
+        guessed = log_half_width(size, scans.day, scans[size], rows.day)
+        half = np.where(modelled, np.fmax(guessed, rows[doubt]), rows[doubt])
         rows[f"{size}_low"], rows[f"{size}_high"] = rows[size].to_numpy() * np.exp([-half, half])
     return rows
 
