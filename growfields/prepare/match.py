@@ -12,11 +12,10 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from ..geometry.poses import UP, Pose, principal_axes, shortest_turn, turn_about_z, unit
-from .register import choose_up, register
-from .stem import Organs, nearest_part, spreads
+from ..geometry.poses import Pose, turn_about_z
+from .register import leaf_bases, register, stand_on_leaves
+from .stem import Organs, spreads
 from ..scans import STEM, PlantSeries, Scan
 
 # %% ../../nbs/api/prepare/match.ipynb #626e9752
@@ -59,34 +58,13 @@ class Sketch:
         "(L,) from 0 on the axis, where leaves are born, to 1 for the furthest out."
         return np.abs(self.reaches) / (np.abs(self.reaches).max() + 1e-9)
 
-# %% ../../nbs/api/prepare/match.ipynb #073d2ccf
-def _bases(leaves: list[np.ndarray], remoteness: list[np.ndarray]) -> np.ndarray:
-    return np.array([nearest_part(*both, 0.05).mean(axis=0) for both in zip(leaves, remoteness)])
-
-
+# %% ../../nbs/api/prepare/match.ipynb #17669aab
 def _stand_on_stem(organs: Organs, leaves: list[np.ndarray]) -> tuple[Pose, np.ndarray]:
     numbers = np.repeat(list(organs), [len(points) for points in organs.values()])
     _, (pose,) = register(PlantSeries([Scan(np.vstack(list(organs.values())), numbers)]))
     stem = KDTree(organs[STEM])
     remoteness = [2 * stem.query(leaf)[0] + np.linalg.norm(pose(leaf), axis=1) for leaf in leaves]
-    return pose, _bases(leaves, remoteness)
-
-
-def _stand_on_leaves(leaves: list[np.ndarray]) -> tuple[Pose, np.ndarray]:
-    bases = np.array([leaf.mean(axis=0) for leaf in leaves])
-    endness = [0.5 * cdist(leaf, [centre])[:, 0] for leaf, centre in zip(leaves, bases)]
-    for _ in range(3):
-        remoteness = [cdist(leaf, bases).mean(axis=1) - end for leaf, end in zip(leaves, endness)]
-        bases = _bases(leaves, remoteness)
-    starts = [
-        nearest_part(leaf, cdist(leaf, [base])[:, 0], 0.45) for leaf, base in zip(leaves, bases)
-    ]
-    headings = unit(np.array([start.mean(axis=0) for start in starts]) - bases)
-    across = unit(np.cross(headings, [principal_axes(start)[2] for start in starts]))
-    rise = headings.mean(axis=0)
-    up = np.linalg.eigh(np.outer(rise, rise) - across.T @ across / len(leaves))[1][:, 2]
-    rotation = shortest_turn(choose_up(np.copysign(1, up @ rise) * up[None])[0], UP)
-    return Pose(rotation, -rotation @ bases.mean(axis=0)), bases
+    return pose, leaf_bases(leaves, remoteness)
 
 
 def spacing(points: np.ndarray) -> float:
@@ -105,7 +83,7 @@ def sketch(organs: Organs) -> Sketch:
     "Describe a scan that has a leaf at least. Label 0 is its stem, if it has one."
     labels = [label for label in organs if label != STEM]
     leaves = [organs[label] for label in labels]
-    pose, bases = _stand_on_stem(organs, leaves) if STEM in organs else _stand_on_leaves(leaves)
+    pose, bases = _stand_on_stem(organs, leaves) if STEM in organs else stand_on_leaves(leaves)
     centres = np.array([leaf.mean(axis=0) for leaf in leaves])
     sizes = np.array([_size(leaf) for leaf in leaves])
     sizes += 0.01 * sizes.max()  # a leaf of one point still has a size

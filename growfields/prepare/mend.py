@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..geometry.clouds import sample
 from ..geometry.poses import Pose, align_parts, turn_about_z
 from .match import Sketch, compare, sketch, spacing
-from .register import sample
 from .stem import Organs
 from ..scans import STEM
 

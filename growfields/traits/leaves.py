@@ -12,11 +12,11 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ..geometry.clouds import sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.poses import UP, principal_axes, unit
 from ..geometry.spine import Spine, fit_spine
 from ..geometry.surfaces import Sheet, fit_sheet
-from ..prepare.register import sample
 
 # %% ../../nbs/api/traits/leaves.ipynb #c9f717bd
 def _leaf_spine(points: np.ndarray, base: np.ndarray) -> Spine:

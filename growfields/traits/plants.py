@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.clouds import sample
 from ..geometry.poses import UP
 from ..model.ends import find_ends
-from ..prepare.register import sample
 from ..scans import IGNORE, STEM, Scan
 from .leaves import LeafShape, measure_leaf
 from .stems import StemShape, measure_stem

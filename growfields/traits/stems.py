@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..geometry.clouds import sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.poses import unit
 from ..geometry.spine import Spine, fit_spine
-from ..prepare.register import sample
 from .leaves import MIN_POINTS
 
 # %% ../../nbs/api/traits/stems.ipynb #bf6434cb
