@@ -79,7 +79,7 @@ def _write_exports(model: "GrowField", folder: Path, extras: Extras) -> None:
 
 def _write_outputs(model: "GrowField", folder: Path, extras: Extras) -> Results:
     model.save(folder / "model.growfield")
-    if links := getattr(model, "relinked", None):
+    if links := model.relinked:
         write_links(folder / "id_mapping.csv", links)
     results = Results.of(model, extras.forecast, extras.clock)
     results.write_tables(folder)
@@ -127,9 +127,7 @@ def run_job(
     extras = extras or Extras()
     extras.check(series)
     with staged(folder) as scratch:  # before fitting, so an unusable folder is reported at once
-        model.fit(
-            series, progress=progress, **({"corrections": corrections} if corrections else {})
-        )
+        model.fit(series, progress, corrections)
         results = _write_outputs(model, scratch, extras)
         names = _write_ledger(scratch)
         leftovers = _leftovers(Path(folder), names)

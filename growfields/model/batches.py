@@ -39,6 +39,7 @@ class Example:
     scales: np.ndarray  # (T, 3) mm per canonical unit
     times: np.ndarray  # (T,) on the field's clock
     is_leaf: bool
+    joints: Sequence[np.ndarray] = ()  # of a stem: in each scan, (J, 3) points where leaves join it
 
 
 class Table:
@@ -58,8 +59,10 @@ class Table:
         self.firsts = self.lengths.cumsum() - self.lengths  # each organ's first row
         clouds, size = [], settings.target_points
         for example in examples:
-            for cloud, scale in zip(example.clouds, example.scales):
-                cloud = resample(cloud, scale, size, rng) if settings.resample else cloud
+            for scan, (cloud, scale) in enumerate(zip(example.clouds, example.scales)):
+                cloud = resample(cloud, scale, size, rng) if settings.resample else cloud.copy()
+                if scan and example.joints and len(joints := example.joints[scan]):
+                    cloud[: size // 12] = np.resize(joints, cloud[: size // 12].shape)
                 clouds.append(rng.permutation(cloud)[:size])
         size = max(map(len, clouds))
         self.clouds = send([np.resize(cloud, (size, 3)) for cloud in clouds])  # (R, M, 3)

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 
 from ..geometry.clouds import point_spacing
 from .batches import Example
@@ -22,9 +23,16 @@ from .settings import Settings
 from .tissue import Tissue
 from .training import train
 from ..prepare.register import register
-from ..scans import STEM, PlantSeries, ScanError
+from ..scans import STEM, PlantSeries, Scan, ScanError
 
-# %% ../../nbs/api/model/fitting.ipynb #82f86324
+# %% ../../nbs/api/model/fitting.ipynb #7fb782c4
+def _joint_rows(scan: Scan) -> list[int]:
+    "For each leaf, which of the stem's points is nearest to it."
+    stem = KDTree(scan.organ(STEM))
+    found = [stem.query(scan.organ(leaf)) for leaf in scan.organ_ids if leaf != STEM]
+    return [rows[gaps.argmin()] for gaps, rows in found]
+
+
 def fit_plant(
     series: PlantSeries, settings: Settings, seed: int, device: torch.device, progress: bool
 ) -> Plant:
@@ -51,11 +59,14 @@ def fit_plant(
             frame.to_canonical(scan.organ(organ)) for frame, scan in zip(frames[organ], scans)
         ]
         scales = np.array([frame.scale for frame in frames[organ]])
-        examples.append(
-            Example(
-                clouds, scales, clock_times(series.days[indices], settings.clock), organ != STEM
-            )
-        )
+        times = clock_times(series.days[indices], settings.clock)
+        examples.append(Example(clouds, scales, times, organ != STEM))
+    if STEM in seen and settings.attach:
+        joints = [
+            cloud[_joint_rows(series[index])]
+            for index, cloud in zip(seen[STEM], examples[0].clouds)
+        ]
+        examples[0] = replace(examples[0], joints=joints)
 
     field = VelocityField(len(examples), settings, seed)
     train(field, examples, settings, seed, device, progress)

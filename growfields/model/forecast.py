@@ -124,25 +124,26 @@ class Trend:
     droop: np.ndarray  # (G,) weights of `droop_clues`
     stem_growth: Curve
     push: np.ndarray  # (3,) how far its base moves out and up, per gain in log length
-    lag: np.ndarray  # (3,) how much of the stem's growth, along each axis, leaves its base behind
+    lag: np.ndarray  # (2,) how much of the stem's spreading, and of its rising, passes its base by
 
     def __call__(self, last: State, ahead: float) -> State:
         growth = self.growth(ahead)
         bend = np.log(growth[0]) * droop_clues(last.axes) @ self.droop
         turns = Rotation.from_rotvec(np.outer(bend, np.cross(UP, heading(last.axes))))
-        anchor = (last.anchor + UP) / self.stem_growth(ahead)[[1, 1, 0]] ** self.lag - UP
+        spread, rise = self.stem_growth(ahead)[::-1] ** (np.array([1, 0]) - self.lag)
+        anchor = (last.anchor + UP) * [spread, spread, rise] - UP
         anchor = anchor + np.log(growth[0]) * self.push * np.r_[anchor[:2], 1]
         return State(anchor, last.sizes * growth, turns.as_matrix() @ last.axes)
 
 
 def _lag(leaf: Timeline) -> np.ndarray:
-    "(3,) as in `Trend`, from the last scans. A stem may grow above a leaf without lifting it."
+    "(2,) as in `Trend`, from the last scans. A stem may grow above a leaf without lifting it."
     if leaf.stem is None or len(leaf.days) < 2:
-        return np.zeros(3)
+        return np.zeros(2)
     stem = np.log([leaf.stem.state(day).sizes for day in leaf.days])
     places = np.c_[leaf.anchors[:, 2] + 1, np.linalg.norm(leaf.anchors[:, :2], axis=1)]
     grown, slipped = (_recent(leaf, values, 2) for values in (stem, -np.log(places.clip(0.01))))
-    return (slipped / grown.clip(1e-9)).clip(0, 1)[[1, 1, 0]]
+    return (slipped / grown.clip(1e-9)).clip(0, 1)[::-1]
 
 
 def find_trends(timelines: Mapping[int, Timeline], days: np.ndarray) -> dict[int, Trend]:
@@ -158,13 +159,20 @@ def find_trends(timelines: Mapping[int, Timeline], days: np.ndarray) -> dict[int
         return Curve(rates.clip(0), tempo * table[:, -1])
 
     curves = {label: curve(label) for label, line in timelines.items() if line.days[-1] == days[-1]}
-    stem = curves.get(STEM, Curve(np.zeros(2), np.ones(2)))
+    still = Curve(np.zeros(2), np.ones(2))
+    stem = curves.get(STEM, still)
     droop = weights("droop") / 2  # a wrong bend costs more than a missed one
     push = (1 - strap) * np.array([0.4, 0.4, 0.1])  # a broad leaf's petiole grows with it
     trends = {}
     for label, growth in curves.items():
         line = timelines[label]
+        if label == STEM:  # it spreads by following its leaves, and does not thicken
+            growth = Curve(growth.rates * [1, 0], growth.fade)
         trends[label] = Trend(
-            growth, droop * (label != STEM), stem, push * bool(line.stem), _lag(line)
+            growth,
+            droop * (label != STEM),
+            stem if line.stem else still,
+            push * bool(line.stem),
+            _lag(line),
         )
     return trends

@@ -24,7 +24,7 @@ def pinning(moved: Tensor, started: Tensor, scales: Tensor) -> Tensor:
         slack**2 * torch.log1p(slid[:, 2:, axis] / slack**2) * scales[..., axis] ** 2
         for axis, slack in [(0, 0.06), (2, 0.03)]
     )
-    return ends + 0.2 * (across + along).mean(dim=1)
+    return ends + 0.3 * (across + along).mean(dim=1)
 
 # %% ../../nbs/api/model/loss.ipynb #75b21519
 class Loss:

@@ -8,6 +8,7 @@ __all__ = ['Echo', 'next_leaves']
 # %% ../../nbs/api/model/next_leaves.ipynb #f0f246b5
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -20,15 +21,24 @@ from ..scans import STEM
 
 # %% ../../nbs/api/model/next_leaves.ipynb #dc60df94
 class Echo(Timeline):
-    "An older leaf's timeline, `delay` days later and turned about the stem."
+    "An older leaf's timeline, `delay` days later, turned about the stem and set on its tissue."
 
-    def __init__(self, elder: Timeline, delay: float, angle: float) -> None:
-        self.elder, self.delay, self.turn = elder, delay, turn_about_z(angle)
-        self.stem, self.before = elder.stem, elder.before
+    def __init__(self, elder: Organ, delay: float, angle: float, stem: Organ | None) -> None:
+        self.elder, self.delay, self.turn = elder.timeline, delay, turn_about_z(angle)
+        self.stem, self.before = elder.timeline.stem, elder.timeline.before
+        self.start, self.carrier = elder.lifespan[0] + delay, stem if self.stem else None
+
+    @cached_property
+    def _row(self) -> int:
+        "The point of the stem's tissue that is nearest to where the leaf would first be seen."
+        assert self.carrier and self.stem
+        gaps = self.carrier.tissue.at(self.start) - self.turn @ self.elder.anchors[0]
+        return int(np.linalg.norm(gaps * self.stem.frame(self.start).scale, axis=1).argmin())
 
     def state(self, day: float) -> State:
         anchor, sizes, axes = self.elder.state(day - self.delay)
-        return State(self.turn @ anchor, sizes, self.turn @ axes)
+        anchor = self.carrier.tissue.at(day)[self._row] if self.carrier else self.turn @ anchor
+        return State(anchor, sizes, self.turn @ axes)
 
 
 def next_leaves(organs: Mapping[int, Organ], days: np.ndarray, horizon: float) -> dict[int, Organ]:
@@ -56,7 +66,7 @@ def next_leaves(organs: Mapping[int, Organ], days: np.ndarray, horizon: float) -
             days=youngest.tissue.days + delay,
             births=youngest.tissue.births + delay,
         )
-        timeline = Echo(youngest.timeline, delay, rank * divergence)
+        timeline = Echo(youngest, delay, rank * divergence, organs.get(STEM))
         coming[max(organs) + rank] = Organ(
             timeline, tissue, (youngest.lifespan[0] + delay, horizon)
         )

@@ -5,39 +5,58 @@
 # %% auto #0
 __all__ = ['Soap']
 
-# %% ../../nbs/api/model/optimiser.ipynb #b9894722
-from collections.abc import Iterable
+# %% ../../nbs/api/model/optimiser.ipynb #997402a0
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
-# %% ../../nbs/api/model/optimiser.ipynb #9600264f
-class Soap(torch.optim.Optimizer):
-    "For weights of shape (..., inputs, outputs)."
+# %% ../../nbs/api/model/optimiser.ipynb #720b5c67
+class Soap:
+    "SOAP for `matrices`, of shape (..., inputs, outputs), and plain Adam for the other weights."
 
-    def __init__(self, weights: Iterable[Tensor], lr: float) -> None:
-        super().__init__(weights, {"lr": lr})
-        self.count = 0
-        for weight in self.param_groups[0]["params"]:
-            eyes = [torch.eye(size, device=weight.device) for size in weight.shape[-2:]]
-            zeros = [torch.zeros_like(like) for like in (weight, weight, *eyes)]
-            self.state[weight] = {"bases": eyes, "moments": zeros[:2], "products": zeros[2:]}
+    def __init__(self, param_groups: list[dict[str, Any]], matrices: Sequence[Tensor]) -> None:
+        self.param_groups, self.count = param_groups, 0  # each group has "params" and "lr"
+        weights = [weight for group in param_groups for weight in group["params"]]
+        self.moments = {
+            weight: torch.zeros(2, *weight.shape, device=weight.device) for weight in weights
+        }
+        self.bases = {
+            weight: [torch.eye(size, device=weight.device) for size in weight.shape[-2:]]
+            for weight in matrices
+        }
+        self.products = {weight: [0 * eye for eye in eyes] for weight, eyes in self.bases.items()}
+
+    def _follow_axes(self, weight: Tensor, gradient: Tensor) -> list[Tensor]:
+        products, bases = self.products[weight], self.bases[weight]
+        for side, matrix in enumerate([gradient, gradient.mT]):
+            if self.count <= 10 or self.count % 2 == 0:
+                products[side] = 0.9 * products[side] + matrix @ matrix.mT
+            if self.count <= 5 or self.count % 10 == 0:
+                product = products[side] / (products[side].amax(dim=(-2, -1), keepdim=True) + 1e-30)
+                bases[side] = torch.linalg.qr(product @ bases[side] + 1e-5 * bases[side]).Q
+        return bases
+
+    def _scaled(self, mean: Tensor, gradient: Tensor, square: Tensor) -> Tensor:
+        unbias = (1 - 0.95**self.count) ** 0.5 / (1 - 0.9**self.count)
+        square.lerp_(gradient.square(), 0.05)
+        return (unbias * mean / (square.sqrt() + 1e-12)).clamp_(-1, 1)
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
+    def step(self) -> None:
         self.count += 1
-        unbias = (1 - 0.95**self.count) ** 0.5 / (1 - 0.9**self.count)
-        for weight, state in self.state.items():
-            gradient, (mean, square) = weight.grad, state["moments"]
-            for side, matrix in enumerate([gradient, gradient.mT]):
-                if self.count <= 10 or self.count % 2 == 0:
-                    state["products"][side] = 0.9 * state["products"][side] + matrix @ matrix.mT
-                if self.count <= 5 or self.count % 10 == 0:
-                    product, basis = state["products"][side], state["bases"][side]
-                    product = product / (product.amax(dim=(-2, -1), keepdim=True) + 1e-30)
-                    state["bases"][side] = torch.linalg.qr(product @ basis + 1e-5 * basis).Q
-            left, right = state["bases"]
-            mean.lerp_(gradient, 0.1)
-            square.lerp_((left.mT @ gradient @ right).square(), 0.05)
-            step = (unbias * (left.mT @ mean @ right) / (square.sqrt() + 1e-12)).clamp_(-1, 1)
-            weight.sub_(left @ step @ right.mT, alpha=self.param_groups[0]["lr"])
+        for group in self.param_groups:
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
+                gradient, (mean, square) = weight.grad, self.moments[weight]
+                mean.lerp_(gradient, 0.1)
+                if weight in self.bases:
+                    left, right = self._follow_axes(weight, gradient)
+                    step = (
+                        left
+                        @ self._scaled(left.mT @ mean @ right, left.mT @ gradient @ right, square)
+                        @ right.mT
+                    )
+                else:
+                    step = self._scaled(mean, gradient, square)
+                weight.sub_(step, alpha=group["lr"])

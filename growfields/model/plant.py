@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..geometry.poses import Pose
 from .field import VelocityField
 from .flow import clock_times
+from .following import keep_up
 from .forecast import find_trends
 from .frames import Frame
 from .next_leaves import next_leaves
@@ -75,9 +76,13 @@ class Plant:
             timelines = {label: organ.timeline for label, organ in self.organs.items()}
             for label, trend in find_trends(timelines, series.days).items():
                 timelines[label].after = trend
-        if settings.forecast and settings.next_leaves:
-            self.organs |= next_leaves(self.organs, series.days, self.day_range[1])
-        counts = [len(organ.tissue.seeds) for organ in self.organs.values()]
+            riders = [line for line in timelines.values() if line.stem and line.after]
+            if riders and timelines[STEM].after:
+                self.organs[STEM] = keep_up(self.organs[STEM], riders, last)
+            if settings.next_leaves:
+                self.organs |= next_leaves(self.organs, series.days, self.day_range[1])
+        # Reading `states` carries the points through every step now, so that queries are quick.
+        counts = [len(organ.tissue.states[-1]) for organ in self.organs.values()]
         # Shuffled, so that any fixed share of the ids is a fair sample of the plant.
         ids = np.split(np.random.default_rng(0).permutation(sum(counts)), np.cumsum(counts))
         self._ids = dict(zip(self.organs, ids))

@@ -95,7 +95,7 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
 
 # %% ../../nbs/api/model/settings.ipynb #78aa7d49
 PRESETS = {
-    "draft": Settings(width=96, steps=200, organ_points=96, target_points=768, dense_points=10_000),
+    "draft": Settings(width=128, steps=250, target_points=768, dense_points=10_000),
     "default": Settings(),
     "paper": Settings(
         canonical="rigid",

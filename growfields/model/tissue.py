@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Tissue']
 
-# %% ../../nbs/api/model/tissue.ipynb #ec7a4811
+# %% ../../nbs/api/model/tissue.ipynb #08ed1d0c
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -22,12 +23,15 @@ class Tissue:
     field: Velocity
     code: int  # the organ's row in the field's codes
     days: np.ndarray  # (K,) the ends of its Euler steps
-    times: np.ndarray  # (K,) the same on the field's clock
+    times: np.ndarray  # the same on the field's clock, as far as the field takes them
     seeds: np.ndarray  # (N, 3) each point, at the start of the step in which it is born
     births: np.ndarray  # (N,) days, ascending; -inf for points there from the start
+    further: Sequence[Callable[[np.ndarray], np.ndarray]] = ()  # the steps after those
 
     def step(self, index: int, points: np.ndarray) -> np.ndarray:
         "From `days[index]` to the next."
+        if index >= len(self.times) - 1:
+            return self.further[index - len(self.times) + 1](points)
         return advance(self.field, self.code, points, *self.times[index : index + 2])
 
     @cached_property

@@ -12,8 +12,7 @@ from contextlib import nullcontext
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim import Adam, Optimizer
-from torch.optim.lr_scheduler import ReduceLROnPlateau
+from torch.optim import Adam
 from tqdm.auto import tqdm
 
 from .batches import Example, Table, batches
@@ -45,24 +44,32 @@ def has_bfloat16(device: torch.device) -> bool:
         and torch.cpu._is_avx512_bf16_supported()
     )
 
-# %% ../../nbs/api/model/training.ipynb #d111ca70
-def _optimisers(field: VelocityField, settings: Settings) -> list[Optimizer]:
+# %% ../../nbs/api/model/training.ipynb #fc70a5ca
+def _optimiser(field: VelocityField, settings: Settings) -> Soap | Adam:
     named = dict(field.named_parameters())
     codes = {"params": [named.pop("codes")], "lr": settings.code_learning_rate}
-    if settings.optimiser == "adam":
-        return [Adam([{"params": list(named.values())}, codes], settings.learning_rate)]
-    weights = [named.pop(name) for name in list(named) if name.endswith("weight")]
-    rest = Adam(
-        [{"params": list(named.values())}, codes], settings.learning_rate, betas=(0.9, 0.99)
-    )
-    return [rest, Soap(weights, settings.learning_rate)]
+    groups = [{"params": list(named.values()), "lr": settings.learning_rate}, codes]
+    matrices = [weight for name, weight in named.items() if name.endswith("weight")]
+    return Adam(groups) if settings.optimiser == "adam" else Soap(groups, matrices)
+
+
+def _plateau_share(losses: Sequence[float]) -> float:
+    "The share of the learning rate that is left: it halves after over ten checks with no new best."
+    share, best, stalled = 1.0, np.inf, 0
+    for loss in losses:
+        best, stalled = (loss, 0) if loss < best * (1 - 1e-4) else (best, stalled + 1)
+        if stalled > 10:
+            share, stalled = share / 2, 0
+    return share
 
 
 def _clip(field: VelocityField, limit: Tensor, first: bool) -> Tensor:
     "Cut the gradient to `limit`, so that one wild rollout cannot undo the rest. Gives the next."
-    weights = [weight for weight in field.parameters() if weight.grad is not None]
-    norm = torch.nn.utils.get_total_norm([weight.grad for weight in weights])  # type: ignore[misc]
-    torch.nn.utils.clip_grads_with_norm_(weights, limit, norm)  # type: ignore[arg-type]
+    gradients = [weight.grad for weight in field.parameters() if weight.grad is not None]
+    norm = torch.nn.utils.get_total_norm(gradients)
+    scale = (limit / (norm + 1e-20)).clamp(max=1)
+    for gradient in gradients:
+        gradient.mul_(scale)
     return limit.lerp(1.5 * norm.minimum(2 * limit), 1.0 if first else 0.1)
 
 
@@ -74,13 +81,12 @@ def run_steps(
     progress: bool = False,
 ) -> None:
     "The training loop. `field` and `table` are on one device."
-    device, loss_of, optimisers = (
+    device, loss_of, optimiser = (
         table.times.device,
         Loss(field, settings),
-        _optimisers(field, settings),
+        _optimiser(field, settings),
     )
-    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
-    plateaus = [ReduceLROnPlateau(optimiser, factor=0.5, patience=10) for optimiser in optimisers]
+    peaks, history = [group["lr"] for group in optimiser.param_groups], []
     fast = settings.precision == "auto" and has_bfloat16(device)
     total, limit = torch.zeros((), device=device), torch.ones((), device=device)
     steps = tqdm(
@@ -97,17 +103,19 @@ def run_steps(
         loss.backward()
         if settings.schedule == "one-cycle":
             done = (step + 0.5) / settings.steps
-            for group, peak in groups:
-                group["lr"] = peak * min(done / 0.05, 1, (1 - done) / 0.7)
-            limit = _clip(field, limit, first=step == 0)
+            share, limit = (
+                min(done / 0.05, 1, (1 - done) / 0.7),
+                _clip(field, limit, first=step == 0),
+            )
         else:
             total += loss.detach()
             if step % 200 == 199:  # the only time that the host waits for the device
-                for plateau in plateaus:
-                    plateau.step(total.item() / 200)
+                history.append(total.item())
                 total.zero_()
-        for optimiser in optimisers:
-            optimiser.step()
+            share = _plateau_share(history)
+        for group, peak in zip(optimiser.param_groups, peaks):
+            group["lr"] = share * peak
+        optimiser.step()
 
 
 def train(

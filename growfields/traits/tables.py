@@ -184,7 +184,7 @@ ORGAN_COLUMNS = [
 
 def _choose_days(days: ArrayLike | None, scanned: np.ndarray, modelled: bool) -> np.ndarray:
     if days is None:
-        steps = 1 if not modelled else 4 if len(scanned) <= 6 else 2
+        steps = 1 if not modelled else 4 if len(scanned) <= 3 else 2
         return np.unique(
             np.hstack([scanned, *(np.linspace(*gap, steps + 1) for gap in pairwise(scanned))])
         )

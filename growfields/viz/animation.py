@@ -15,7 +15,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from plotly.colors import sample_colorscale
 
-from ..prepare.register import sample
+from ..geometry.clouds import sample
 from ..scans import Growth, QueryError, Scan
 from ..traits.expansion import local_expansion
 from growfields.viz.colours import (

@@ -15,9 +15,9 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import uniform_filter
 from scipy.spatial import KDTree
 
+from ..geometry.clouds import sample
 from ..geometry.poses import UP, turn_about_z
 from ..io.atomic import atomic
-from ..prepare.register import sample
 from ..scans import Growth, Scan
 from .colours import INK, PALETTE, day_label, scan_rows
 from .film import film, film_days, round_step
