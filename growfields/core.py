@@ -107,7 +107,7 @@ class GrowField:
         )
 
     def fit_errors(self) -> "DataFrame":
-        "The Chamfer distance from the model to each organ of each scan that it was fitted to."
+        "Chamfer distances from each organ to its scans, but for the first, which it starts from."
         from pandas import DataFrame
 
         rows = [
@@ -118,6 +118,7 @@ class GrowField:
             )
             for scan in self.series
             for organ in scan.organ_ids
+            if scan.day in self.plant.fitted[organ].days[1:]
         ]
         return DataFrame(sorted(rows), columns=["organ", "day", "chamfer_mm2"])
 

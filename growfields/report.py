@@ -321,7 +321,7 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
         series=model.series,
         settings=asdict(model.settings),
         version=__version__,
-        relinked=bool(getattr(model, "relinked", None)),
+        relinked=bool(model.relinked),
         headlines=_headlines(results),
         leaves=_leaves(results),
         flags=_flags(results),

@@ -19,6 +19,7 @@ from ..geometry.clouds import sample
 from ..geometry.poses import Pose, align_parts, principal_axes, shortest_turn, turn_about_z
 from ..io.sampling import thin_scan
 from ..model.ends import find_ends
+from ..prepare.clean import clean
 from ..prepare.register import register
 from ..scans import PlantSeries, Scan
 
@@ -29,7 +30,7 @@ class Trial:
     def __init__(self, series: PlantSeries, kept: Sequence[int], scored: Sequence[int]) -> None:
         training, test = split(series)
         self.given = training.with_scans(training[index] for index in kept)  # all that a model sees
-        self.training, self.poses = register(training)
+        self.training, self.poses = register(clean(training))
         self.test = test.with_scans(
             replace(scan, points=pose(scan.points)) for scan, pose in zip(test, self.poses)
         )
@@ -70,7 +71,10 @@ def _borrowed_pose(cloud: np.ndarray, base: np.ndarray, scan: Scan, organ: int) 
         find_ends([scan], organ)[0],
         thin_scan(Scan(cloud, np.ones(len(cloud))), 1000).points,
     )
-    rotation = shortest_turn(_long_axis(even, base), _long_axis(seen.points, seen.base))
+    ours, theirs = _long_axis(even, base), _long_axis(seen.points, seen.base)
+    lean = min(np.hypot(*ours[:2]), np.hypot(*theirs[:2]), 0.3) / 0.3  # upright has no bearing
+    swing = turn_about_z(lean * np.angle(complex(*theirs[:2]) * complex(ours[0], -ours[1])))
+    rotation = shortest_turn(swing @ ours, theirs) @ swing
     return Pose(rotation, seen.base - rotation @ base)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..geometry.clouds import sample
+from ..geometry.clouds import main_body, sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.paths import cheapest_path
 from ..geometry.poses import unit
@@ -30,14 +30,6 @@ class Ends:
     progress: np.ndarray  # (N,) distance along the organ: 0 at the base, 1 at the tip
 
 
-def _main_body(points: np.ndarray) -> np.ndarray:
-    "The points without any few that lie far from the rest, which are labelling slips."
-    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    outer = np.sort(reach)[int(0.93 * len(reach)) :]
-    jumps = np.flatnonzero(outer[1:] > 1.4 * outer[:-1])
-    return points[reach <= outer[jumps[0]]] if len(jumps) else points
-
-
 def _measure_from(points: np.ndarray, base: np.ndarray) -> Ends:
     along = geodesic_distances(neighbour_graph(np.vstack([base, points])), 0)[1:]
     furthest = along >= 0.97 * along.max()
@@ -49,10 +41,17 @@ def _size(leaf: np.ndarray) -> float:
     return 3.5 * np.sqrt(leaf.var(axis=0).sum()) + 1e-9
 
 
+def _stem_of(scan: Scan) -> np.ndarray:
+    "The stem's points, its foot first. Where the scan has none, the vertical axis stands in."
+    if len(stem := scan.organ(STEM)) > 5:
+        return np.vstack([np.zeros(3), stem])
+    return np.outer(np.linspace(*np.quantile(scan.points[:, 2], [0, 1]), 200), [0, 0, 1])
+
+
 def _base_costs(leaf: np.ndarray, stem: np.ndarray) -> np.ndarray:
     "(N,) how poor a base each point of a leaf would be."
     gaps = KDTree(stem).query(leaf)[0]
-    from_foot = np.linalg.norm(leaf, axis=1)
+    from_foot = np.linalg.norm(leaf - stem[0], axis=1)
     from_centre = np.linalg.norm(leaf - leaf.mean(axis=0), axis=1)
     return (3 * gaps + 0.2 * from_foot - from_centre) / _size(leaf)
 
@@ -72,10 +71,10 @@ def _change_costs(
 
 def find_ends(scans: Sequence[Scan], organ: int) -> list[Ends]:
     "The ends of `organ` in each of `scans`, which hold it and are in the plant frame."
-    clouds = [_main_body(sample(scan.organ(organ), 3000)) for scan in scans]
+    clouds = [main_body(sample(scan.organ(organ), 3000)) for scan in scans]
     if organ == STEM:
         return [_measure_from(cloud, np.zeros(3)) for cloud in clouds]
-    stems = [np.vstack([np.zeros(3), scan.organ(STEM)]) for scan in scans]
+    stems = [_stem_of(scan) for scan in scans]
     costs = [_base_costs(cloud, stem) for cloud, stem in zip(clouds, stems)]
     rows = [np.r_[cost.argmin(), sample(np.arange(len(cost)), 300)] for cost in costs]
     path = cheapest_path(

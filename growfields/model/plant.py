@@ -69,6 +69,7 @@ class Plant:
         self.fitted, self.settings = fitted, settings
         first, last = series.days[[0, -1]].tolist()
         self.day_range = (first, last + (last - first))
+        self._last_seen = {label: scan.day for scan in series for label in scan.organ_ids}
         self.organs: dict[int, Organ] = {}
         for code, (label, organ) in enumerate(fitted.items()):
             self.organs[label] = self._assemble(code, label, organ)
@@ -94,13 +95,13 @@ class Plant:
         start, end = self.day_range
         if label != STEM:
             earlier = self.series.days[self.series.days < organ.days[0]]
-            later = self.series.days[self.series.days > organ.days[-1]]
+            later = self.series.days[self.series.days > self._last_seen[label]]
             start = organ.days[0]
             if len(earlier) and settings.buds:
                 start = earlier[-1]
                 timeline.before = find_bud(timeline, stem.tissue if stem else None, start)
             if len(later):
-                end = (organ.days[-1] + later[0]) / 2
+                end = (self._last_seen[label] + later[0]) / 2
         days, times = organ.days, clock_times(organ.days, settings.clock)
         if not settings.forecast and len(days) > 1:  # the field runs on, in steps like its last
             more = np.arange(1, min(np.ceil((end - days[-1]) / (days[-1] - days[-2])), 100) + 1)

@@ -75,9 +75,11 @@ class Timeline:
         row = first + u * change
         if self.smooth:
             leaving, arriving = gap * self._slopes[index : index + 2] - change
-            row += leaving * u * (1 - u) ** 5 - arriving * u**5 * (1 - u)
+            row += leaving * u * (1 - u) ** 3 - arriving * u**3 * (1 - u)
             growth = np.log(self.sizes[index + 1, 0] / self.sizes[index, 0]).clip(0, 1)
-            row[5:] += 2.4 * growth * (u * (1 - u)) ** 2 * change[5:]
+            lead = (u * (1 - u)) ** 2 * change
+            row[3] += 0.8 * growth * lead[3]
+            row[5:] += (1.3 + 2 * growth) * lead[5:]
         else:
             start, end = (Rotation.from_quat(ends[5:].reshape(-1, 4)) for ends in (first, second))
             row[5:] = (

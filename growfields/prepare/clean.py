@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..io.limits import check_count
 from ..io.sampling import lottery, scramble, thin_scan
+from .stem import find_stems, sample_organs
 from ..scans import IGNORE, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/prepare/clean.ipynb #88b5b502
@@ -60,7 +61,10 @@ def _foliage(scan: Scan) -> tuple[int, int]:
     ids, sizes = np.unique(sample.organs, return_counts=True)
     rows = sample.organs == ids[sizes.argmax()]
     arms = count_arms(sample.points[rows], sample.points[~rows]) if rows.mean() > 0.5 else 1
-    return int(ids[sizes.argmax()]), arms
+    label = int(ids[sizes.argmax()])
+    if arms > 1 and len(ids) > 1 and find_stems([sample_organs(sample)], benefit=0) == [label]:
+        arms = 1  # a stem may fork, and be most of a plant
+    return label, arms
 
 
 def _refuse_classes(scans: list[Scan]) -> None:
@@ -79,7 +83,7 @@ def _refuse_classes(scans: list[Scan]) -> None:
         raise ScanError(
             f"{forked[-1].title}: label {found[forked[-1]][0]} covers several leaves, so these "
             "look like class labels (leaf, stem) and not one id for each leaf. Choose the column "
-            "of leaf ids with label_column= (--label-column), or let segment() find the organs. "
+            "of leaf ids with label_column= (--label-column), or give each leaf its own id. "
             "If it really is one lobed leaf, pass trust_labels=True."
         )
 
@@ -105,16 +109,18 @@ def clean(
     series: PlantSeries,
     trust_labels: bool = False,  # skip the test for class labels
 ) -> PlantSeries:
-    "The labelled scans without ignored and stray points, or an error if they cannot be fitted."
+    "The labelled scans without ignored, repeated and stray points, or why they cannot be fitted."
     check_count(len(series), "scans", series.name)
     scans, unlabelled, strays = [], [], 0
     for scan in series:
         check_count(len(scan), "points", scan.title)
         organs = scan.organ_ids
         check_count(len(organs), "organs", scan.title)
-        keep = scan.organs != IGNORE
+        keep = np.zeros(len(scan), bool)  # a point given twice counts once
+        keep[np.unique(scramble(np.c_[scan.points, scan.organs]), return_index=True)[1]] = True
+        keep &= scan.organs != IGNORE
         for organ in organs:
-            rows = np.flatnonzero(scan.organs == organ)
+            rows = np.flatnonzero(keep & (scan.organs == organ))
             stray = rows[find_strays(scan.points[rows])]
             keep[stray], strays = False, strays + len(stray)
         if organs:
@@ -124,7 +130,7 @@ def clean(
     if not scans:
         raise ScanError(
             f"{series[0].title} and the rest of {series.name} have no organ labels. Name their "
-            "column with label_column= (--label-column), or let segment() find the organs."
+            "column with label_column= (--label-column), or label the stem and each leaf."
         )
     if len(scans) < 2:
         raise ScanError(

@@ -63,9 +63,8 @@ def _track(
         trusted = trusted and _agreement(sketches, fresh) >= enough
         tracks = tracks if trusted else fresh
     numbers = _number(sketches, tracks, trusted)
-    return [
-        dict(zip(one.labels.tolist(), own.tolist())) for one, own in zip(sketches, numbers)
-    ], trusted
+    ids = [dict(zip(one.labels.tolist(), own.tolist())) for one, own in zip(sketches, numbers)]
+    return ids, trusted
 
 # %% ../../nbs/api/prepare/link.ipynb #fa3e6f0e
 class _Draft:
@@ -121,7 +120,12 @@ def find_links(series: PlantSeries, wary: bool = False) -> list[Link]:
                 mended = True
         if not mended:
             break
-    return _drop_unguided(sorted({link for draft in drafts for link in draft.links}))
+    links = _drop_unguided(sorted({link for draft in drafts for link in draft.links}))
+    pairs = {link[1:] for link in links}
+    one_to_one = all(len(set(side)) == len(pairs) for side in zip(*pairs))
+    if wary and one_to_one and all((given == STEM) == (new == STEM) for given, new in pairs):
+        return [link._replace(new_id=link.given_id) for link in links]  # they did persist
+    return links
 
 # %% ../../nbs/api/prepare/link.ipynb #0507d7df
 def _overrule(links: list[Link], corrections: list[Link]) -> list[Link]:

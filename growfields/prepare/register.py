@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..geometry.clouds import nearest_part, sample
+from ..geometry.clouds import main_body, nearest_part, sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from growfields.geometry.poses import (
     UP,
@@ -32,7 +32,7 @@ def _leaves(scan: Scan) -> dict[int, np.ndarray]:
 
 def find_trunk(scan: Scan) -> np.ndarray:
     "(2, 3) centres of the lower and upper half of the stem below its branches."
-    stem = sample(scan.organ(STEM), 1500)
+    stem = main_body(sample(scan.organ(STEM), 1500))
     graph, tree = neighbour_graph(stem), KDTree(stem)
     leaves = [sample(leaf, 300) for leaf in _leaves(scan).values()]
     if leaves:
@@ -68,7 +68,7 @@ def choose_up(stem_directions: np.ndarray) -> np.ndarray:
 
 def stand_up(scan: Scan, up: np.ndarray, trunk: np.ndarray) -> Pose:
     "The pose that turns `up` to +z and puts the foot of the stem at the origin."
-    stem = scan.organ(STEM) - trunk[0]
+    stem = main_body(scan.organ(STEM)) - trunk[0]
     axis = unit(trunk[1] - trunk[0])
     reach = np.linalg.norm(stem, axis=1)
     near = stem[reach <= max(1.5 * np.linalg.norm(trunk[1] - trunk[0]), np.quantile(reach, 0.2))]

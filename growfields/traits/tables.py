@@ -66,7 +66,7 @@ def series_of(plant: Growth | PlantSeries | Scan) -> PlantSeries:
     series = plant if isinstance(plant, PlantSeries) else plant.series
     for scan in series:
         if not scan.organ_ids:
-            raise ScanError(f"{scan.title} has no organ labels. Label it, or run segment() first.")
+            raise ScanError(f"{scan.title} has no organ labels. Label the stem and each leaf.")
     return series
 
 # %% ../../nbs/api/traits/tables.ipynb #4c539b02

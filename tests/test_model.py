@@ -1,0 +1,122 @@
+"""Promises that hold for a whole fit."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from growfields.core import GrowField, PlantSeries, Scan
+from growfields.datasets import synthetic_plant
+from growfields.evaluation.benchmark import fit_scores
+from growfields.evaluation.scores import material_error
+from growfields.evaluation.split import VALIDATION_PLANTS, benchmark_plant
+from growfields.geometry.chamfer import chamfer_distance
+
+DATA = Path(__file__).parent / "data"
+
+
+def quick(series, **changes):
+    return GrowField("draft", device="cpu", steps=40, dense_points=6000, **changes).fit(series)
+
+
+@pytest.fixture(scope="module")
+def series():
+    return synthetic_plant("maize", days=[0, 1.5, 2, 5], points=1500)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(DATA.glob("format_*.growfield")), ids=lambda path: path.stem
+)
+def test_a_model_of_every_released_format_opens_whole(path):
+    model, answers = GrowField.load(path), np.load(path.with_suffix(".npz"))
+    for day in model.series.days:
+        np.testing.assert_allclose(model.at(day, "scan").points, answers[f"{day:g}"], atol=1e-3)
+    tracked = model.track(answers["leaf"], 1, 0, [4], "scan")[0]
+    np.testing.assert_allclose(tracked, answers["tracked"], atol=1e-3)
+    assert set(model.traits([2, 3, 5]).source) == {"measured", "interpolated", "forecast"}
+
+
+def test_the_seed_fixes_the_model_and_the_name_plays_no_part(series):
+    renamed = PlantSeries(series, "maize_control_plant2")
+    first, again, other = quick(series), quick(renamed), quick(series, seed=1)
+    assert np.array_equal(first.at(3).points, again.at(3).points)
+    assert not np.array_equal(first.at(3).points[:50], other.at(3).points[:50])
+
+
+def test_a_georeferenced_plant_fits_as_well(series):
+    offset = np.array([4.2e8, 5.3e9, 4e5])
+    far = quick(series.with_scans(replace(scan, points=scan.points + offset) for scan in series))
+    near = quick(series).at(5, "scan").points
+    assert chamfer_distance(far.at(5, "scan").points - offset, near) < 1
+
+
+def keep(scan, organ, count):
+    "The scan with only `count` points of `organ`."
+    return scan.select(
+        np.delete(np.arange(len(scan)), np.flatnonzero(scan.organs == organ)[count:])
+    )
+
+
+AWKWARD = {
+    "two scans": lambda scans: scans[:2],
+    "a dozen points": lambda scans: [keep(scan, 2, 12) for scan in scans],
+    "one point": lambda scans: [
+        keep(scans[0], 2, 1),
+        keep(scans[1], 1, 2),
+        scans[2],
+        keep(scans[3], 1, 1),
+    ],
+    "no stem": lambda scans: [keep(scan, 0, 0) for scan in scans],
+    "a stem missed": lambda scans: [keep(scans[0], 0, 0), *scans[1:3], keep(scans[3], 0, 0)],
+    "a stem of a point": lambda scans: [keep(scan, 0, 1) for scan in scans],
+    "only a stem": lambda scans: [scan.select(scan.organs == 0) for scan in scans],
+    "one leaf": lambda scans: [scan.select(scan.organs == 1) for scan in scans],
+    "repeated points": lambda scans: [scan.select(np.arange(15000) // 10) for scan in scans],
+    "minutes apart": lambda scans: [scans[0], replace(scans[1], day=0.002), *scans[2:]],
+    "no growth": lambda scans: [replace(scans[2], day=day) for day in (0, 1, 2)],
+    "large ids": lambda scans: [Scan(s.points, s.organs * 1000, s.day + 9000) for s in scans],
+}
+
+
+@pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_series_fit(series, change):
+    awkward = series.with_scans(change(list(series)))
+    model = quick(awkward)
+    for day in np.linspace(*model.day_range, 9):
+        points = model.at(day).points
+        assert len(points) and np.abs(points).max() < 2000
+    last = awkward[-1]
+    fitted = model.at(last.day, "scan")
+    for organ in [organ for organ in last.organ_ids if len(last.organ(organ)) > 50]:
+        assert chamfer_distance(fitted.organ(organ), last.organ(organ)) < 5
+        start = model.plant.fitted[organ].days[0]
+        assert np.isfinite(model.track(last.organ(organ), organ, last.day, start, "scan")).all()
+    assert len(model.traits())
+
+
+def test_tissue_is_followed_to_two_per_cent():
+    plant = synthetic_plant("maize", days=5, points=6000, seed=4, noise=0.05, random_pose=True)
+    assert material_error(GrowField("draft", dense_points=0).fit(plant), plant) < 2
+
+
+def test_fitting_loads_only_what_it_needs():
+    script = """
+import sys
+from growfields.core import GrowField
+from growfields.datasets import synthetic_plant
+GrowField("draft", steps=2).fit(synthetic_plant(days=2, points=500))
+print(*sys.modules)"""
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert not {"pandas", "plotly", "open3d", "nbdev", "fastcore"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("name, most", list(zip(VALIDATION_PLANTS, [1.7, 0.6, 0.65, 0.23])))
+def test_real_plants(real_scans, name, most):
+    scores = fit_scores(benchmark_plant(name), preset="draft")
+    assert scores["dense_cd"] < scores["strict_cd"] < most
+    assert scores["epe"] < 2 and scores["flips"] == 0
