@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry.clouds import point_spacing
+from ..geometry.clouds import point_spacing, sample
 from .tissue import Tissue
 
 # %% ../../nbs/api/model/densify.ipynb #f7b8431f
@@ -22,9 +22,9 @@ def between_neighbours(
     points: np.ndarray, scale: np.ndarray, parents: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     "A new point on the surface near each row in `parents`, in a triangle of its neighbours."
-    neighbours = min(8, len(points))
+    neighbours, places = min(8, len(points)), points[:, :3] * scale  # further columns come along
     distinct, which = np.unique(parents, return_inverse=True)
-    near = KDTree(points * scale).query(points[distinct] * scale, np.arange(neighbours) + 1)[1]
+    near = KDTree(places).query(places[distinct], np.arange(neighbours) + 1)[1]
     corners = near[which[:, None], rng.integers(neighbours, size=(len(parents), 2))]
     shares = rng.uniform(-0.15, 0.6, size=(len(parents), 2, 1))
     return points[parents] + (shares * (points[corners] - points[parents, None])).sum(axis=1)
@@ -39,26 +39,33 @@ def fill_gaps(
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     "New points among `points`, where `step` would leave gaps; and old and new after the step."
-    count, moved, gap = len(points), step(points) * scales[1], 0.7 * spacing
+    both, gap = np.c_[points, step(points) * scales[1]], 0.7 * spacing  # before; and after, in mm
     surface = KDTree(seen * scales[1])
     scanned = point_spacing(surface.data)
-    tolerance, most = 0.8 * scanned, int(4 * len(seen) * ((scanned / spacing) ** 2 + 1))
-    for _ in range(3):
-        cloud = KDTree(moved)
-        reach = cloud.query(moved, [min(6, len(moved))])[0][:, 0]
-        missing = ((reach / spacing) ** 2 * np.pi / 5 - 1).clip(0, 30)  # points, around each
-        parents = np.repeat(np.arange(len(points)), rng.poisson(1.5 * missing))
-        if len(parents) <= 0.05 * len(points):
+    wanted = int(len(seen) * (scanned / spacing) ** 2) + 1
+
+    def needed(born: np.ndarray, cloud: KDTree, tolerance: float) -> np.ndarray:
+        born = born[cloud.query(born[:, 3:], distance_upper_bound=gap)[0] > gap]
+        born = born[surface.query(born[:, 3:], distance_upper_bound=tolerance)[0] < tolerance]
+        return np.delete(
+            born, KDTree(born[:, 3:]).query_pairs(gap, output_type="ndarray")[:, 1], axis=0
+        )
+
+    for stride in (16, 6, 2, 1):  # far neighbours first, to reach across holes
+        cloud = KDTree(both[:, 3:])
+        if np.mean(cloud.query(sample(surface.data, 300))[0] > spacing) < 0.03:
             break
-        born = between_neighbours(points, scales[0], rng.permutation(parents)[:most], rng)
-        places = step(born) * scales[1]
-        keep = cloud.query(places, distance_upper_bound=gap)[0] > gap
-        keep[keep] = surface.query(places[keep], distance_upper_bound=tolerance)[0] < tolerance
-        born, places = born[keep], places[keep]
-        crowded = KDTree(places).query_pairs(gap, output_type="ndarray")[:, 1]
-        points = np.vstack([points, np.delete(born, crowded, axis=0)])
-        moved = np.vstack([moved, np.delete(places, crowded, axis=0)])
-    return points[count:], moved / scales[1]
+        corners = rng.permutation(both)[: max(len(both) // stride, 16)]
+        room = (
+            KDTree(corners[:, 3:]).query(corners[:, 3:], [min(6, len(corners))])[0][:, 0] ** 2
+            + 1e-12
+        )
+        room = np.minimum(room, 10 * np.median(room))
+        parents = rng.choice(len(corners), wanted, p=room / room.sum())
+        born = needed(between_neighbours(corners, scales[0], parents, rng), cloud, 1.5 * scanned)
+        born[:, 3:] = step(born[:, :3]) * scales[1]  # so far it was a guess from the corners
+        both = np.vstack([both, needed(born, cloud, scanned)])
+    return both[len(points) :, :3], both[:, 3:] / scales[1]
 
 
 def densify(
