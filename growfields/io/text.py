@@ -18,7 +18,7 @@ from warnings import filterwarnings
 
 import numpy as np
 
-from .limits import LIMITS, check_count
+from .limits import check_count
 from ..scans import ScanError
 
 # %% ../../nbs/api/io/text.ipynb #9d8b1748
@@ -113,7 +113,7 @@ def stated_unit(comments: list[str]) -> str | None:
     return found[1] or found[2] if found else None
 
 
-def _refuse_ragged(path: Path, skipped: int, separator: str, width: int, rows: int) -> None:
+def _refuse_ragged(path: Path, skipped: int, separator: str, width: int, rows: int | None) -> None:
     for number, line in islice(_lines(path, skipped), rows):
         count = len(line.split(None if separator == " " else separator))
         if count != width and (count := len(split(line, separator))) != width:
@@ -124,7 +124,7 @@ def _refuse_ragged(path: Path, skipped: int, separator: str, width: int, rows: i
 
 # %% ../../nbs/api/io/text.ipynb #0529539f
 def _parse(
-    path: Path, skipped: int, separator: str, decimal: str, width: int, most: int
+    path: Path, skipped: int, separator: str, decimal: str, width: int, most: int | None
 ) -> list[np.ndarray]:
     import pandas as pd
 
@@ -190,8 +190,7 @@ def read_text(
         count or max([int(path.stat().st_size / line_length / 2), *claimed]), "points", path
     )
 
-    most = count or LIMITS["points"] + 1
-    columns = _parse(path, skipped, separator, decimal, width, most)
+    columns = _parse(path, skipped, separator, decimal, width, count)  # no row limit: it is slow
     names = _header(above, separator, width, least)
     form = f"text with {_SEPARATORS[separator]}" + " and decimal commas" * (decimal == ",")
     table = Table(path, dict(zip(names, columns)), form, stated_unit(above), skipped)

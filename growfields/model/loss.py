@@ -22,9 +22,9 @@ def pinning(moved: Tensor, started: Tensor, scales: Tensor) -> Tensor:
     ends = ((0.005 * slid[:, :1] + 0.1 * slid[:, 1:2]) * scales**2).sum(dim=(1, 2))
     across, along = (
         slack**2 * torch.log1p(slid[:, 2:, axis] / slack**2) * scales[..., axis] ** 2
-        for axis, slack in [(0, 0.06), (2, 0.03)]
+        for axis, slack in [(0, 0.02), (2, 0.01)]
     )
-    return ends + 0.3 * (across + along).mean(dim=1)
+    return ends + 2 * (across + along).mean(dim=1)
 
 # %% ../../nbs/api/model/loss.ipynb #75b21519
 class Loss:
