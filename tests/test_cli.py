@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from growfields import __version__, job
-from growfields.cli import main
+from growfields.cli.main import main
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant
 from growfields.io.series import read_series
@@ -35,7 +35,7 @@ def run(*arguments):
 def modules_after(*arguments):
     "The packages that a fresh process has loaded after a command, and what it printed."
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
-    script += "from growfields.cli import main; main()"
+    script += "from growfields.cli.main import main; main()"
     command = [sys.executable, "-c", script, *map(str, arguments)]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return set(printed.splitlines()[-1].split()), printed

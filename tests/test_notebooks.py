@@ -1,16 +1,34 @@
-"""Every example in every notebook is a test."""
+"""Every example in every reference and results notebook is a test."""
 
-import subprocess
+import multiprocessing
+import sys
 from pathlib import Path
 
 import pytest
+from nbdev import test as nbdev_test
 
 NOTEBOOKS = Path(__file__).parents[1] / "nbs"
 PATHS = [
-    path for path in sorted(NOTEBOOKS.rglob("*.ipynb")) if ".ipynb_checkpoints" not in path.parts
+    path
+    for folder in ("api", "results")
+    for path in sorted((NOTEBOOKS / folder).rglob("*.ipynb"))
+    if ".ipynb_checkpoints" not in path.parts
 ]
+# A process for each notebook, forked from one that has done the slow imports.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    ["torch._dynamo", "numba", "pandas", "scipy.stats", "matplotlib.pyplot", "pytest", "nbdev.test"]
+)
+
+
+def run(path):
+    passed, _ = nbdev_test.test_nb(path, skip_flags=["notest"])
+    sys.exit(not passed)
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.relative_to(NOTEBOOKS).as_posix())
 def test_notebook(path):
-    subprocess.run(["nbdev-test", str(path)], check=True)
+    process = PROCESSES.Process(target=run, args=[path])
+    process.start()
+    process.join()
+    assert process.exitcode == 0

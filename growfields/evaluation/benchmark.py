@@ -71,10 +71,10 @@ def speed_scores(series: PlantSeries, device: str = "auto", **_: Any) -> dict[st
         | {f"{preset}_speedup": paper / seconds for preset, seconds in ours.items()}
     )
 
-# %% ../../nbs/api/evaluation/benchmark.ipynb #9dd28134
+# %% ../../nbs/api/evaluation/benchmark.ipynb #5a96587e
 def held_out_scores(series: PlantSeries, **options: Any) -> dict[str, float]:
     "Interpolation and extrapolation by the paper's protocol; interpolation and forecast blind."
-    scores = {}
+    scores: dict[str, float] = {}
     trials = {"between": interpolation_trial(series), "forecast": forecast_trial(series, 2)}
     for name, trial in (
         trials | ({"beyond": forecast_trial(series, 3)} if len(series) > 5 else {})

@@ -19,7 +19,7 @@ from .benchmark import timed_fit
 from .scores import material_error
 from ..model.training import has_bfloat16
 
-# %% ../../nbs/api/evaluation/speed.ipynb #81f56692
+# %% ../../nbs/api/evaluation/speed.ipynb #7c5222c8
 def _seconds(job: Callable[[], Any], repeats: int = 9) -> float:
     "The median of a few runs."
     stamps = [time.perf_counter()]
@@ -33,7 +33,7 @@ def scaling(cases: dict[str, dict[str, Any]], **options: Any) -> pd.DataFrame:
     "Fit and query times, and the material-point error, of a simulated plant for each case."
     rows = {}
     for name, case in cases.items():
-        plant = synthetic_plant(**{"points": 10_000, "noise": 0.05} | case)
+        plant = synthetic_plant(**dict[str, Any](points=10_000, noise=0.05) | case)
         model, seconds = timed_fit(plant, **options)
         size, day = sum(len(scan.organ_ids) for scan in plant), plant.days[-2:].mean()
         rows[name] = {
@@ -46,7 +46,7 @@ def scaling(cases: dict[str, dict[str, Any]], **options: Any) -> pd.DataFrame:
         }
     return pd.DataFrame(rows).T
 
-# %% ../../nbs/api/evaluation/speed.ipynb #352f6e18
+# %% ../../nbs/api/evaluation/speed.ipynb #9dbc0d44
 def product_rates(precision: str, steps: int = 50) -> dict[str, float]:
     "GFLOP/s of the hidden layers' products in a default fit on the CPU, and at their peak."
     fast = precision == "auto" and has_bfloat16(torch.device("cpu"))
@@ -75,7 +75,7 @@ def print_all() -> None:
         for kind in ("maize", "tomato")
         for seed in (2, 3)
     }
-    larger = {
+    larger: dict[str, dict[str, Any]] = {
         "10× scans": {"days": np.linspace(0, 9, 100), "seed": 2},
         "10× leaves": {"leaves": 50, "points": 100_000, "seed": 2},
     }

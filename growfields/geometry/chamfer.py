@@ -49,7 +49,7 @@ def _pytorch3d_gaps(moving: Tensor, targets: Tensor, counts: Tensor) -> Gaps:
     )
     return forward.dists[..., 0], back.dists[..., 0]
 
-# %% ../../nbs/api/geometry/chamfer.ipynb #ae21620a
+# %% ../../nbs/api/geometry/chamfer.ipynb #b6e25f0c
 @numba.njit(fastmath=True, cache=True, nogil=True)
 def _search(moving: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...]:
     "Each point's partner and the squared gap to it: forward, then back."
@@ -71,7 +71,7 @@ def _search(moving: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> tupl
                 key = np.int32(squared.view(np.int32) & ~index_bits)
                 least = min(least, np.int32(key | np.int32(target)))
                 best[target] = min(best[target], np.int32(key | np.int32(point)))
-            ahead[pair, point] = target = min(least & index_bits, count - 1)
+            ahead[pair, point] = target = min(int(least & index_bits), count - 1)
             forward[pair, point] = (
                 (xs[target] - x) ** 2 + (ys[target] - y) ** 2 + (zs[target] - z) ** 2
             )

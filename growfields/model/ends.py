@@ -35,7 +35,7 @@ def _measure_from(points: np.ndarray, base: np.ndarray) -> Ends:
     furthest = along >= 0.97 * along.max()
     return Ends(points, base, points[furthest].mean(axis=0), along / along[furthest].mean())
 
-# %% ../../nbs/api/model/ends.ipynb #4a91b98c
+# %% ../../nbs/api/model/ends.ipynb #cf759415
 def _size(leaf: np.ndarray) -> float:
     "About its length."
     return 3.5 * np.sqrt(leaf.var(axis=0).sum()) + 1e-9
@@ -45,7 +45,8 @@ def _stem_of(scan: Scan) -> np.ndarray:
     "The stem's points, its foot first. Where the scan has none, the vertical axis stands in."
     if len(stem := scan.organ(STEM)) > 5:
         return np.vstack([np.zeros(3), stem])
-    return np.outer(np.linspace(*np.quantile(scan.points[:, 2], [0, 1]), 200), [0, 0, 1])
+    heights = scan.points[:, 2]
+    return np.outer(np.linspace(heights.min(), heights.max(), 200), [0, 0, 1])
 
 
 def _base_costs(leaf: np.ndarray, stem: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from .flow import Velocity, advance, undo
 
-# %% ../../nbs/api/model/tissue.ipynb #08a40cb1
+# %% ../../nbs/api/model/tissue.ipynb #b22b741d
 @dataclass(frozen=True, eq=False)
 class Tissue:
     "An organ's points, carried through canonical space by the field."
@@ -37,7 +37,7 @@ class Tissue:
     @cached_property
     def states(self) -> list[np.ndarray]:
         "For each of `days`: the points born by the next."
-        counts = np.searchsorted(self.births, np.r_[self.days[1:], np.inf], side="right")
+        counts = np.searchsorted(self.births, np.append(self.days[1:], np.inf), side="right")
         states = [self.seeds[: counts[0]]]
         for index, count in enumerate(counts[1:]):
             states.append(
