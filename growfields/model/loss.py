@@ -26,7 +26,7 @@ def pinning(moved: Tensor, started: Tensor, scales: Tensor) -> Tensor:
     )
     return ends + 2 * (across + along).mean(dim=1)
 
-# %% ../../nbs/api/model/loss.ipynb #75b21519
+# %% ../../nbs/api/model/loss.ipynb #ee0fc36e
 class Loss:
     "Call it once for each training step, in order."
 
@@ -48,6 +48,12 @@ class Loss:
         sparse = 0.8 - 0.65 * step / self.settings.steps
         return sparse + (1 - sparse) * min(memory, step + 1) * closest
 
+    def restraint(self, moved: Tensor, started: Tensor, batch: Batch) -> Tensor | float:
+        "(V,) mm² charged for how the points got where they are."
+        if not len(self.ends):
+            return 0.0
+        return self.settings.pinning * batch.is_leaf * pinning(moved, started, batch.scales)
+
     def __call__(self, batch: Batch, step: int) -> Tensor:
         settings, count, whole = self.settings, len(batch.organs), self.settings.windows == "whole"
         drawn = batch.draw(
@@ -61,8 +67,6 @@ class Loss:
         if whole and settings.memory > 1:
             back = back * self._pulls(back.detach(), step)
         losses = forward.mean(dim=1) + back.sum(dim=1) / batch.counts
-        if len(self.ends):
-            held = pinning(moved, sources[batch.windows], batch.scales)
-            losses = losses + settings.pinning * batch.is_leaf * held
+        losses = losses + self.restraint(moved, sources[batch.windows], batch)
         codes = self.field.codes.square().sum() / max(self.field.codes.numel(), 1)
         return (batch.weights * losses).sum() + settings.code_penalty * codes

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['choose_device', 'has_bfloat16', 'run_steps', 'train']
 
-# %% ../../nbs/api/model/training.ipynb #997402a0
-from collections.abc import Sequence
+# %% ../../nbs/api/model/training.ipynb #232e968b
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim import Adam
 from tqdm.auto import tqdm
 
@@ -44,12 +45,13 @@ def has_bfloat16(device: torch.device) -> bool:
         and torch.cpu._is_avx512_bf16_supported()
     )
 
-# %% ../../nbs/api/model/training.ipynb #fc70a5ca
-def _optimiser(field: VelocityField, settings: Settings) -> Soap | Adam:
-    named = dict(field.named_parameters())
-    codes = {"params": [named.pop("codes")], "lr": settings.code_learning_rate}
-    groups = [{"params": list(named.values()), "lr": settings.learning_rate}, codes]
-    matrices = [weight for name, weight in named.items() if name.endswith("weight")]
+# %% ../../nbs/api/model/training.ipynb #a5d9769b
+def _optimiser(model: nn.Module, settings: Settings, rates: Mapping[str, float]) -> Soap | Adam:
+    rates, by_rate = {"codes": settings.code_learning_rate, **rates}, dict[float, list[Tensor]]()
+    for name, weight in model.named_parameters():
+        by_rate.setdefault(rates.get(name.split(".")[0], settings.learning_rate), []).append(weight)
+    groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
+    matrices = [weight for name, weight in model.named_parameters() if name.endswith("weight")]
     return Adam(groups) if settings.optimiser == "adam" else Soap(groups, matrices)
 
 
@@ -63,9 +65,9 @@ def _plateau_share(losses: Sequence[float]) -> float:
     return share
 
 
-def _clip(field: VelocityField, limit: Tensor, first: bool) -> Tensor:
+def _clip(model: nn.Module, limit: Tensor, first: bool) -> Tensor:
     "Cut the gradient to `limit`, so that one wild rollout cannot undo the rest. Gives the next."
-    gradients = [weight.grad for weight in field.parameters() if weight.grad is not None]
+    gradients = [weight.grad for weight in model.parameters() if weight.grad is not None]
     norm = torch.nn.utils.get_total_norm(gradients)
     scale = (limit / (norm + 1e-20)).clamp(max=1)
     for gradient in gradients:
@@ -74,38 +76,31 @@ def _clip(field: VelocityField, limit: Tensor, first: bool) -> Tensor:
 
 
 def run_steps(
-    field: VelocityField,
-    table: Table,
+    model: nn.Module,
+    loss_of: Callable[[Any, int], Tensor],  # from a batch and the number of the step
+    batches: Iterable[Any],  # one for each step, on the model's device
     settings: Settings,
-    rng: np.random.Generator,
     progress: bool = False,
+    rates: Mapping[str, float] | None = None,  # for parts of the model that have their own
 ) -> None:
-    "The training loop. `field` and `table` are on one device."
-    device, loss_of, optimiser = (
-        table.times.device,
-        Loss(field, settings),
-        _optimiser(field, settings),
-    )
+    "The training loop."
+    device, optimiser = next(model.parameters()).device, _optimiser(model, settings, rates or {})
     peaks, history = [group["lr"] for group in optimiser.param_groups], []
     fast = settings.precision == "auto" and has_bfloat16(device)
     total, limit = torch.zeros((), device=device), torch.ones((), device=device)
     steps = tqdm(
-        batches(table, settings, rng),
-        "Fitting",
-        settings.steps,
-        leave=False,
-        disable=None if progress else True,
+        batches, "Fitting", settings.steps, leave=False, disable=None if progress else True
     )
     for step, batch in enumerate(steps):
         with torch.autocast(device.type, torch.bfloat16) if fast else nullcontext():
             loss = loss_of(batch, step)
-        field.zero_grad()
+        model.zero_grad()
         loss.backward()
         if settings.schedule == "one-cycle":
             done = (step + 0.5) / settings.steps
             share, limit = (
                 min(done / 0.05, 1, (1 - done) / 0.7),
-                _clip(field, limit, first=step == 0),
+                _clip(model, limit, first=step == 0),
             )
         else:
             total += loss.detach()
@@ -129,5 +124,6 @@ def train(
     "Fit `field` to `examples` on `device`, and bring it back to the CPU."
     rng = np.random.default_rng(seed)
     with torch.enable_grad():
-        run_steps(field.to(device), Table(examples, settings, rng, device), settings, rng, progress)
+        table, loss = Table(examples, settings, rng, device), Loss(field.to(device), settings)
+        run_steps(field, loss, batches(table, settings, rng), settings, progress)
     field.cpu().zero_grad()
