@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _all_ = ["PlantSeries", "Scan"]
 
-# %% ../nbs/api/core.ipynb #66e92b66
+# %% ../nbs/api/core.ipynb #1a9be33f
 class GrowField:
     "A continuous model of one plant's growth."
 
@@ -133,6 +133,12 @@ class GrowField:
         from growfields.viz.animation import plot_growth
 
         return plot_growth(self, **options)
+
+    def explore(self) -> Any:
+        "Notebook controls for the day, the organs and the colours; see `explore`."
+        from growfields.viz.explorer import explore
+
+        return explore(self)
 
     def save(self, path: str | Path) -> None:
         "Write the whole model to one file, atomically."
