@@ -27,7 +27,7 @@ def listed(convert: Callable[[str], Any]) -> dict[str, Any]:
 
     return {"parser": parse, "metavar": "LIST"}
 
-# %% ../../nbs/api/cli/options.ipynb #0a94ead5
+# %% ../../nbs/api/cli/options.ipynb #9222a203
 def _column(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
@@ -87,6 +87,17 @@ GROUPS: dict[str, dict[str, Option]] = {
             "In °C, below which the plant does not develop.",
             {"min": -60, "max": 60},
         ),
+    },
+    "cluster": {  # the fields of `batch.cluster.Cluster`
+        "workers": (int, "How many; one a core or GPU by default, and 0 for no Dask.", {"min": 0}),
+        "threads": (int, "Of each worker.", {"min": 1}),
+        "scheduler": (str, "Use this running Dask scheduler.", {"metavar": "ADDRESS"}),
+        "slurm": (bool, "Submit a SLURM job for each of --workers.", {}),
+        "gpu": (bool, "Ask SLURM for a GPU in each job.", {}),
+        "partition": (str, "Of the SLURM jobs.", {}),
+        "account": (str, "To charge the SLURM jobs to.", {}),
+        "walltime": (str, "Of each SLURM job; 04:00:00 by default.", {}),
+        "memory": (str, "Of each SLURM job; 4GB by default.", {}),
     },
 }
 Scans = Annotated[
