@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Task', 'Outcome', 'run_tasks']
 
-# %% ../../nbs/api/batch/engine.ipynb #efcffefa
+# %% ../../nbs/api/batch/engine.ipynb #ffb3384f
 import logging
+import pickle
 import sys
 import time
 import traceback
@@ -19,7 +20,7 @@ from typing import Any, Generic, TypeVar
 from .cluster import Cluster, connect
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/batch/engine.ipynb #4b5c1ede
+# %% ../../nbs/api/batch/engine.ipynb #b2c14a45
 Task = TypeVar("Task")
 
 
@@ -46,7 +47,7 @@ def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
     start = time.perf_counter()
     try:
         outcome = Outcome(task, function(task))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         outcome = _failure(task, error)
     return replace(outcome, seconds=time.perf_counter() - start)
 
@@ -58,14 +59,23 @@ class _Call:
     function: Callable[[Any], Any]
     task: Any
 
-    def __call__(self) -> Outcome[Any]:
+    def __call__(self) -> bytes:
+        import cloudpickle
         from distributed import get_worker
 
         if torch := sys.modules.get("torch"):  # the one task gets all of its worker's threads
             torch.set_num_threads(get_worker().state.nthreads)
-        return replace(_attempt(self.function, self.task), task=None)
+        # Dask would wait for ever for a result that it cannot pickle. Here that is an error.
+        return cloudpickle.dumps(replace(_attempt(self.function, self.task), task=None))
 
-# %% ../../nbs/api/batch/engine.ipynb #f1e9d9b3
+
+def _received(task: Task, future: Future[bytes]) -> Outcome[Task]:
+    try:
+        return replace(pickle.loads(future.result()), task=task)
+    except Exception as error:
+        return _failure(task, error)
+
+# %% ../../nbs/api/batch/engine.ipynb #a14425db
 def _died(task: Task, attempts: int) -> Outcome[Task]:
     cause = (
         f"Its worker died {attempts} time(s), perhaps for lack of memory. Use fewer workers, or "
@@ -80,7 +90,7 @@ def _on_dask(
     from distributed import KilledWorker
 
     waiting = deque((task, 1) for task in tasks)
-    running: dict[str, tuple[Task, int, Future[Outcome[Task]]]] = {}  # by worker
+    running: dict[str, tuple[Task, int, Future[bytes]]] = {}  # by worker
     joined, patience = False, time.monotonic() + 30
     with connect(cluster, len(tasks)) as (client, tend):
         while waiting or running:
@@ -102,14 +112,12 @@ def _on_dask(
                 if worker in workers and not future.done():
                     continue
                 del running[worker]
-                if future.cancel() or isinstance(failure := future.exception(), KilledWorker):
-                    if attempts > retries:
-                        finished.append(_died(task, attempts))
-                    else:
-                        waiting.appendleft((task, attempts + 1))
+                if not (future.cancel() or isinstance(future.exception(), KilledWorker)):
+                    finished.append(replace(_received(task, future), attempts=attempts))
+                elif attempts > retries:
+                    finished.append(_died(task, attempts))
                 else:
-                    outcome = _failure(task, failure) if failure else future.result()
-                    finished.append(replace(outcome, task=task, attempts=attempts))
+                    waiting.appendleft((task, attempts + 1))
 
             for worker in sorted(workers - running.keys())[: len(waiting)]:
                 task, attempts = waiting.popleft()
