@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['COMMANDS', 'demo', 'fit', 'check']
 
-# %% ../../nbs/api/cli/plant.ipynb #29aab9a4
+# %% ../../nbs/api/cli/plant.ipynb #f91c09f3
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from .options import GROUPS, Out, Scans, given, linking, show, with_options
+from .options import GROUPS, Out, Scans, extras_of, given, linking, show, with_options
 
 if TYPE_CHECKING:
     from growfields.scans import PlantSeries
 
-# %% ../../nbs/api/cli/plant.ipynb #f1b227b2
+# %% ../../nbs/api/cli/plant.ipynb #af63838f
 def _read(scans: list[str], options: dict[str, Any], max_points: int) -> "PlantSeries":
     from growfields.io.series import read_series
 
@@ -30,19 +30,13 @@ def _read(scans: list[str], options: dict[str, Any], max_points: int) -> "PlantS
 
 def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any]) -> None:
     "Fit the scans that `read` gives, thinned to the number that it is passed, and fill `out`."
-    temperatures, base = options["temperatures"], options["base_temperature"]
-    if (temperatures is None) != (base is None):
-        raise typer.BadParameter("Thermal time needs both --temperatures and --base-temperature.")
+    extras = extras_of(options)
     settings = given(options, [*GROUPS["fitting"], "max_points"]) | linking(options)
 
     from growfields.core import GrowField
-    from growfields.job import Extras, run_job
-    from growfields.results import read_temperatures
+    from growfields.job import run_job
 
-    model, clock = GrowField(**settings), temperatures and read_temperatures(temperatures, base)
-    extras = Extras(
-        options["export"] or (), clock=clock, **given(options, ["export_days", "forecast"])
-    )
+    model = GrowField(**settings)
     series = read(model.settings.max_points)
     show("How the files were read:", series.notes)
     results, names = run_job(series, model, out, extras, options.get("corrections"))
