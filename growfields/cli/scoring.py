@@ -13,7 +13,7 @@ import typer
 
 from .options import GROUPS, given, with_options
 
-# %% ../../nbs/api/cli/scoring.ipynb #be4d24f2
+# %% ../../nbs/api/cli/scoring.ipynb #ec104349
 @with_options("fitting")
 def benchmark(
     plants: Annotated[
@@ -21,7 +21,7 @@ def benchmark(
         typer.Argument(help="TrackPlant3D plants, or test (the default), validation or cached."),
     ] = None,
     measure: Annotated[
-        Literal["fit", "held-out", "speed"],
+        Literal["fit", "speed"],
         typer.Option(help="fit: accuracy, time and memory. speed: against the paper's recipe."),
     ] = "fit",
     out: Annotated[

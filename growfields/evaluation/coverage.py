@@ -52,17 +52,19 @@ def calibrate(doubts: np.ndarray, misses: np.ndarray) -> np.ndarray:
     weights = minimize(surprise, np.full(5, 0.1), bounds=[(0.001, 5)] * 5).x
     return weights * np.quantile(misses / np.linalg.norm(doubts * weights, axis=1), 0.9)
 
-# %% ../../nbs/api/evaluation/coverage.ipynb #721b576b
+# %% ../../nbs/api/evaluation/coverage.ipynb #29084d67
 def write_intervals(path: str | Path) -> None:
     "Calibrate on the tuning plants. Sizes mostly follow the frames, so the fits are brief."
     tables = []
     for series in map(trackplant3d, tqdm(tuning_plants())):
-        for trial in [interpolation_trial(series), forecast_trial(series, 2)]:
-            if len(trial.kept) > 2:
-                model = GrowField("draft", steps=60, width=64, dense_points=5000).fit(
-                    trial.given, False
-                )
-                tables.append(held_out_sizes(model, trial))
+        trials = [interpolation_trial(series)] if len(series) > 4 else []
+        if trials and series.days[-1] <= 2 * series.days[-3] - series.days[0]:
+            trials.append(forecast_trial(series, 2))
+        for trial in trials:
+            model = GrowField("draft", steps=60, width=64, dense_points=5000).fit(
+                trial.given, False
+            )
+            tables.append(held_out_sizes(model, trial))
     weights: dict[str, list] = {}
     for (trait, _), rows in pd.concat(tables).groupby(["trait", "after"]):
         weights.setdefault(trait, []).append(

@@ -5,15 +5,24 @@
 # %% auto #0
 __all__ = ['Trial', 'interpolation_trial', 'forecast_trial', 'score_paper', 'score_blind']
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #997402a0
-from collections.abc import Sequence
+# %% ../../nbs/api/evaluation/held_out.ipynb #e6a46daf
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..core import GrowField
-from .scores import first_points, mean
-from .split import split, tips_of
+from .motion import Motion
+from growfields.evaluation.scores import (
+    Misses,
+    moved_by,
+    often_seen,
+    strict_misses,
+    summarise,
+    tip_misses,
+)
+from .split import split
 from ..geometry.chamfer import chamfer_distance
 from ..geometry.clouds import sample
 from ..geometry.poses import Pose, align_parts, principal_axes, shortest_turn, turn_about_z
@@ -21,19 +30,21 @@ from ..io.sampling import thin_scan
 from ..model.ends import find_ends
 from ..prepare.clean import clean
 from ..prepare.register import register
-from ..scans import PlantSeries, Scan
+from ..scans import GrowFieldsError, PlantSeries, Scan
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #1f407aca
+# %% ../../nbs/api/evaluation/held_out.ipynb #339f94fd
 class Trial:
-    "A plant with some scans held out. All that it holds is in one frame, for scoring."
+    "A plant with some scans held out. `training` and `test` are in one frame, for scoring."
 
     def __init__(self, series: PlantSeries, kept: Sequence[int], scored: Sequence[int]) -> None:
+        days = series.days
+        if len(kept) < 2 or not scored or days[scored[-1]] > 2 * days[kept[-1]] - days[kept[0]]:
+            raise GrowFieldsError(f"{series.name} has too few scans for this trial. Leave it out.")
         training, test = split(series)
         self.given = training.with_scans(training[index] for index in kept)  # all that a model sees
+        self.given_test = test.with_scans(test[index] for index in kept)  # as they were scanned
         self.training, self.poses = register(clean(training))
-        self.test = test.with_scans(
-            replace(scan, points=pose(scan.points)) for scan, pose in zip(test, self.poses)
-        )
+        self.test = moved_by(test, self.poses)
         self.kept, self.scored = list(kept), list(scored)
 
     def neighbours(self, index: int) -> list[int]:
@@ -41,9 +52,10 @@ class Trial:
         days = self.test.days
         return sorted(self.kept, key=lambda kept: abs(days[kept] - days[index]))
 
-    def from_model(self, model: GrowField, index: int) -> Pose:
-        "From the model's plant frame to ours, by way of kept scan `index`."
-        return model.plant.pose(self.test[index].day, "scan").inverse().then(self.poses[index])
+    def from_motion(self, motion: Motion, index: int) -> Pose:
+        "From a method's frame to ours, by way of the kept scan nearest to scan `index`."
+        nearest = self.neighbours(index)[0]
+        return motion.poses[self.kept.index(nearest)].inverse().then(self.poses[nearest])
 
 
 def interpolation_trial(series: PlantSeries) -> Trial:
@@ -55,7 +67,7 @@ def forecast_trial(series: PlantSeries, last: int) -> Trial:
     "Hold out the `last` scans."
     return Trial(series, range(len(series) - last), range(len(series) - last, len(series)))
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #895184a9
+# %% ../../nbs/api/evaluation/held_out.ipynb #182bc6f6
 def _long_axis(points: np.ndarray, base: np.ndarray) -> np.ndarray:
     "The principal axis, away from `base`; zero for a round leaf, which has none."
     axes = principal_axes(points)
@@ -78,62 +90,43 @@ def _borrowed_pose(cloud: np.ndarray, base: np.ndarray, scan: Scan, organ: int) 
     return Pose(rotation, seen.base - rotation @ base)
 
 
-def score_paper(model: GrowField, trial: Trial) -> dict[str, float]:
-    "Strict CD and EPE with each leaf's pose borrowed, for the whole plant and per organ."
-    kept = trial.test.with_scans(trial.test[index] for index in trial.kept)
-    plant_cd, plant_epe = [], []
-    organ_cd: dict[int, list[float]] = {}
-    organ_epe: dict[int, list[float]] = {}
-    for index in trial.scored:
-        scan, placed = trial.test[index], trial.from_model(model, trial.neighbours(index)[0])
-        clouds, misses = [], []
-        for organ in scan.organ_ids:
-            if first_points(kept, organ)[1] > scan.day:
-                clouds.append(scan.organ(organ))  # first seen on a held-out day
-                continue
-            day, life = min(scan.day, model.lifespan(organ)[1]), model.plant.organ(organ)
-            cloud, base = placed(life.at(day)), placed(life.timeline.frame(day).spine.base)
-            pose = placed.then(_borrowed_pose(cloud, base, trial.training[index], organ))
-            for tip in (False, True):
-                points, start = first_points(kept, organ, tip)
-                if start > scan.day or (tip and not len(tips_of(scan, organ))):
-                    continue
-                source = trial.from_model(model, trial.test.days.tolist().index(start)).inverse()(
-                    points
-                )
-                moved = pose(model.track(source, organ, start, day)[0])
-                if tip:
-                    misses.append(float(np.linalg.norm(moved - tips_of(scan, organ))))
-                    organ_epe.setdefault(organ, []).append(misses[-1])
-                else:
-                    clouds.append(moved)
-                    organ_cd.setdefault(organ, []).append(
-                        chamfer_distance(moved, scan.organ(organ))
-                    )
-        plant_cd.append(chamfer_distance(np.vstack(clouds), scan.points))
-        plant_epe.append(mean(misses))
-    often = [
-        organ for organ in organ_cd if sum(organ in scan.organ_ids for scan in trial.test) >= 3
-    ]
-    return {
-        "cd": mean(plant_cd),
-        "epe": mean(plant_epe),
-        "organ_cd": mean([mean(organ_cd[organ]) for organ in often]),
-        "organ_epe": mean([mean(organ_epe.get(organ, [])) for organ in often]),
-    }
+def score_paper(motion: Motion, trial: Trial) -> dict[str, Any]:
+    "Strict scores of the held-out scans, with each organ's pose borrowed from them."
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #96ad79d8
-def _registered_cd(guess: np.ndarray, trial: Trial, index: int) -> float:
-    "After one rigid registration of the whole `guess` to the held-out scan's training half."
-    moving, fixed = sample(guess, 500), sample(trial.training[index].points, 500)
+    def place(index: int, organ: int, points: np.ndarray) -> np.ndarray:
+        scan, placed = trial.training[index], trial.from_motion(motion, index)
+        if not motion.sees_organs:
+            return placed(points)
+        cloud, base = motion.organ_at(organ, scan.day), motion.base_at(organ, scan.day)
+        return _borrowed_pose(placed(cloud), placed(base), scan, organ)(placed(points))
+
+    known = moved_by(trial.given_test, motion.poses)
+    misses = [strict_misses(motion, known, trial.test[k], partial(place, k)) for k in trial.scored]
+    return summarise(misses, often_seen(trial.test) if motion.sees_organs else [])
+
+# %% ../../nbs/api/evaluation/held_out.ipynb #e0efee29
+def _registration(guess: Scan, trial: Trial, index: int) -> Pose:
+    "One rigid move of the whole `guess` onto the held-out scan's training half."
+    moving, fixed = sample(guess.points, 500), sample(trial.training[index].points, 500)
     turns = turn_about_z(np.arange(4) * np.pi / 2)
     poses = [align_parts([moving], [fixed], Pose(turn, np.zeros(3)), 12) for turn in turns]
     pose = min(poses, key=lambda pose: chamfer_distance(pose(moving), fixed))
-    pose = align_parts([sample(guess, 2000)], [sample(trial.training[index].points, 2000)], pose, 8)
-    return chamfer_distance(pose(guess), trial.test[index].points)
+    moving, fixed = sample(guess.points, 2000), sample(trial.training[index].points, 2000)
+    return align_parts([moving], [fixed], pose, 8)
 
 
-def _scaled(trial: Trial, index: int) -> np.ndarray:
+def _blind_misses(
+    guess: Scan, trial: Trial, index: int, organs: Collection[int]
+) -> tuple[Misses, Pose]:
+    pose, scan = _registration(guess, trial, index), trial.test[index]
+    each = {
+        organ: chamfer_distance(pose(guess.organ(organ)), scan.organ(organ))
+        for organ in set(organs) & set(guess.organ_ids) & set(scan.organ_ids)
+    }
+    return Misses(chamfer_distance(pose(guess.points), scan.points), each, {}), pose
+
+
+def _scaled(trial: Trial, index: int) -> Scan:
     "The nearest kept scan, each organ scaled about its base in line with its nearest two sizes."
     near, far = (trial.training[kept] for kept in trial.neighbours(index)[:2])
     share = (trial.test[index].day - near.day) / (far.day - near.day)
@@ -145,24 +138,26 @@ def _scaled(trial: Trial, index: int) -> np.ndarray:
             factor = max(1 + share * (ratio - 1), 0)
         base = find_ends([near], organ)[0].base
         clouds.append(base + factor * (cloud - base))
-    return np.vstack(clouds)
+    return Scan(np.vstack(clouds), np.repeat(near.organ_ids, list(map(len, clouds))))
 
 
-def score_blind(model: GrowField, trial: Trial) -> dict[str, float]:
-    "CD of what a user gets and of the two references, and ours over that of the still scan."
-    ours, still, scaled = [], [], []
+def score_blind(motion: Motion, trial: Trial) -> dict[str, dict[str, Any]]:
+    "The scores of what a user gets (`blind`) and of the two references (`still`, `scaled`)."
+    found: dict[str, list[Misses]] = {"blind": [], "still": [], "scaled": []}
+    known = moved_by(trial.given_test, motion.poses)
     for index in trial.scored:
-        day, nearest = trial.test[index].day, trial.neighbours(index)
-        ours.append(
-            _registered_cd(trial.from_model(model, nearest[0])(model.at(day).points), trial, index)
-        )
-        gaps = np.abs(trial.test.days[nearest] - day)
-        ties = [trial.training[kept].points for kept, gap in zip(nearest, gaps) if gap == gaps[0]]
-        still.append(mean([_registered_cd(points, trial, index) for points in ties]))
-        scaled.append(_registered_cd(_scaled(trial, index), trial, index))
-    return {
-        "blind_cd": mean(ours),
-        "still_cd": mean(still),
-        "scaled_cd": mean(scaled),
-        "ratio": mean(ours) / mean(still),
-    }
+        scan, nearest = trial.test[index], trial.neighbours(index)
+        gaps = np.abs(trial.test.days[nearest] - scan.day)
+        ties = [trial.training[kept] for kept, gap in zip(nearest, gaps) if gap == gaps[0]]
+        organs = set(ties[0].organ_ids) & set(ties[-1].organ_ids)
+        guess, placed = motion.at(scan.day), trial.from_motion(motion, index)
+        guess = replace(guess, points=placed(guess.points))
+        misses, pose = _blind_misses(guess, trial, index, organs)
+        move = placed.then(pose)
+        tips = tip_misses(motion, known, scan, lambda _, points: move(points))  # noqa: B023
+        found["blind"].append(misses._replace(tips=tips))
+        stills = [_blind_misses(still, trial, index, organs)[0] for still in ties]
+        found["still"] += [stills[0], stills[-1]]
+        found["scaled"].append(_blind_misses(_scaled(trial, index), trial, index, organs)[0])
+    scored = often_seen(trial.test) if motion.sees_organs else []
+    return {name: summarise(misses, scored) for name, misses in found.items()}

@@ -67,9 +67,11 @@ def tips_of(scan: Scan, organ: int) -> np.ndarray:
     "(1, 3) the marked tip of `organ`, or (0, 3)."
     return scan.points[scan.values.get("tip", False) & (scan.organs == organ)][:1]
 
-# %% ../../nbs/api/evaluation/split.ipynb #45a7a145
+# %% ../../nbs/api/evaluation/split.ipynb #8e71f9a4
 def held_back(scan: Scan, seed: int) -> np.ndarray:
-    "(N,) mask of the test points."
+    'Which points are test points: (N,). Those marked in `values["test"]`, if any are.'
+    if "test" in scan.values:
+        return scan.values["test"]
     draws = np.random.default_rng(seed).random(len(scan)) - scan.values.get("tip", 0)
     mask = np.zeros(len(scan), bool)
     for organ in scan.organ_ids:

@@ -45,11 +45,12 @@ def has_bfloat16(device: torch.device) -> bool:
         and torch.cpu._is_avx512_bf16_supported()
     )
 
-# %% ../../nbs/api/model/training.ipynb #a5d9769b
+# %% ../../nbs/api/model/training.ipynb #57b5ac76
 def _optimiser(model: nn.Module, settings: Settings, rates: Mapping[str, float]) -> Soap | Adam:
     rates, by_rate = {"codes": settings.code_learning_rate, **rates}, dict[float, list[Tensor]]()
     for name, weight in model.named_parameters():
-        by_rate.setdefault(rates.get(name.split(".")[0], settings.learning_rate), []).append(weight)
+        own = (rate for part, rate in rates.items() if name.startswith(part))
+        by_rate.setdefault(next(own, settings.learning_rate), []).append(weight)
     groups = [{"params": weights, "lr": rate} for rate, weights in by_rate.items()]
     matrices = [weight for name, weight in model.named_parameters() if name.endswith("weight")]
     return Adam(groups) if settings.optimiser == "adam" else Soap(groups, matrices)
