@@ -13,7 +13,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import ArrayLike
 
-# %% ../../nbs/api/traits/intervals.ipynb #ffd21734
+# %% ../../nbs/api/traits/intervals.ipynb #21a2f3eb
 def doubts(
     scan_days: ArrayLike, sizes: ArrayLike, days: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -48,4 +48,6 @@ def log_half_width(
 ) -> np.ndarray:
     "(D,) half widths of the 90% intervals on `days`, from one organ's measured `sizes` of `trait`."
     table, after = doubts(scan_days, sizes, days)
-    return np.linalg.norm(table * np.array(_weights()[trait])[after.astype(int)], axis=1)
+    weights = np.array(_weights()[trait])  # (2, 5): between scans, and after them
+    scatter = np.linalg.norm(table[:, :2] * weights[0, :2], axis=1)
+    return np.linalg.norm(table * weights[after.astype(int)], axis=1).clip(scatter)
