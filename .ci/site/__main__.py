@@ -1,0 +1,57 @@
+"""Build the documentation site into _docs/."""
+
+import os
+import shutil
+from argparse import ArgumentParser
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+import yaml
+from nbdev.quarto_render import render_quarto
+from pages import to_page
+from plotly.offline import get_plotlyjs
+from running import with_outputs
+from sidebars import expand
+
+from growfields.course import copy_lessons
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCE, STAGE, SITE, RUNS = (ROOT / name for name in ("nbs", "_proc", "_docs", ".site_cache"))
+
+
+def stage_page(name: str, reuse: bool) -> None:
+    notebook = with_outputs(name, SOURCE, RUNS, reuse)
+    nbformat.write(to_page(notebook, name), STAGE / name)
+
+
+def build(patterns: list[str], jobs: int, reuse: bool) -> None:
+    shutil.rmtree(STAGE, ignore_errors=True)
+    shutil.copytree(SOURCE, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb", "records"))
+    found = {path for pattern in patterns for path in SOURCE.glob(pattern)}
+    names = sorted(path.relative_to(SOURCE).as_posix() for path in found)
+    names = [name for name in names if name.endswith(".ipynb") and "_checkpoints" not in name]
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(lambda name: stage_page(name, reuse), names))
+
+    config = yaml.safe_load((ROOT / "_quarto.yml").read_text("utf-8"))
+    config["website"]["sidebar"] = expand(config["website"]["sidebar"], names)
+    (STAGE / "_quarto.yml").write_text(yaml.safe_dump(config), "utf-8")
+    render_quarto(STAGE, STAGE / "_site", n_workers=jobs)
+
+    (STAGE / "_site/theme/plotly.min.js").write_text(get_plotlyjs(), "utf-8")
+    copy_lessons(STAGE / "_site/course/notebooks")
+    shutil.rmtree(SITE, ignore_errors=True)
+    shutil.move(STAGE / "_site", SITE)
+    print(f"Built {len(names)} pages. To read them: python -m http.server -b 127.0.0.1 -d _docs")
+
+
+parser = ArgumentParser("python .ci/site", description=__doc__)
+parser.add_argument("patterns", nargs="*", default=["**/*.ipynb"], help="notebooks under nbs/")
+parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 4), help="pages at a time")
+parser.add_argument("--reuse", action="store_true", help="do not rerun unchanged notebooks")
+arguments = parser.parse_args()
+if not shutil.which("quarto"):
+    parser.error("quarto is not on PATH. Install it from conda-forge or from quarto.org.")
+os.environ |= {"OMP_NUM_THREADS": "1", "PLOTLY_RENDERER": "plotly_mimetype"}
+build(arguments.patterns, arguments.jobs, arguments.reuse)

@@ -1,0 +1,41 @@
+"""The slow stage: it needs quarto and chromium on PATH, and skips nothing."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            args=["--enable-unsafe-swiftshader"],
+        )
+
+
+@pytest.fixture(scope="session")
+def screenshots():
+    "A folder to look through afterwards."
+    return Path(__file__).parents[2] / ".site_cache" / "screenshots"
+
+
+@pytest.fixture(scope="module")
+def context(browser):
+    "A laptop's window with no network but loopback. `faults` lists what went wrong in it."
+    context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
+    context.set_default_timeout(120_000)
+    faults = context.faults = []
+
+    def refuse(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
+    context.on("console", lambda note: note.type == "error" and faults.append(note.text))
+    context.on("weberror", lambda error: faults.append(str(error.error)))
+    yield context
+    context.close()
