@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Task', 'Outcome', 'run_tasks']
 
-# %% ../../nbs/api/batch/engine.ipynb #ffb3384f
+# %% ../../nbs/api/batch/engine.ipynb #ca084692
 import logging
+import os
 import pickle
 import sys
 import time
@@ -15,12 +16,16 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .cluster import Cluster, connect
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/batch/engine.ipynb #b2c14a45
+if TYPE_CHECKING:
+    from distributed import Client
+
+# %% ../../nbs/api/batch/engine.ipynb #b2f2ec32
 Task = TypeVar("Task")
 
 
@@ -52,21 +57,23 @@ def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
     return replace(outcome, seconds=time.perf_counter() - start)
 
 
-@dataclass(eq=False, repr=False)
-class _Call:
-    "One object, so that Dask does not look inside the task."
+def _on_worker(function: Callable[[Task], Any], task: Task) -> bytes:
+    import cloudpickle
+    from distributed import get_worker
 
-    function: Callable[[Any], Any]
-    task: Any
+    threads = get_worker().state.nthreads  # the one task gets them all
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
+    return cloudpickle.dumps(replace(_attempt(function, task), task=None))  # type: ignore[arg-type]
 
-    def __call__(self) -> bytes:
-        import cloudpickle
-        from distributed import get_worker
 
-        if torch := sys.modules.get("torch"):  # the one task gets all of its worker's threads
-            torch.set_num_threads(get_worker().state.nthreads)
-        # Dask would wait for ever for a result that it cannot pickle. Here that is an error.
-        return cloudpickle.dumps(replace(_attempt(self.function, self.task), task=None))
+def _send(client: "Client", worker: str, call: Callable[[], bytes]) -> Future[bytes]:
+    "Only bytes travel. What Dask itself cannot unpickle would end a worker, or never arrive."
+    import cloudpickle
+
+    executor = client.get_executor(workers=[worker], pure=False)
+    return executor.submit(lambda sent: pickle.loads(sent)(), cloudpickle.dumps(call))
 
 
 def _received(task: Task, future: Future[bytes]) -> Outcome[Task]:
@@ -75,7 +82,7 @@ def _received(task: Task, future: Future[bytes]) -> Outcome[Task]:
     except Exception as error:
         return _failure(task, error)
 
-# %% ../../nbs/api/batch/engine.ipynb #a14425db
+# %% ../../nbs/api/batch/engine.ipynb #80bbe13c
 def _died(task: Task, attempts: int) -> Outcome[Task]:
     cause = (
         f"Its worker died {attempts} time(s), perhaps for lack of memory. Use fewer workers, or "
@@ -121,8 +128,8 @@ def _on_dask(
 
             for worker in sorted(workers - running.keys())[: len(waiting)]:
                 task, attempts = waiting.popleft()
-                executor = client.get_executor(workers=[worker], pure=False)
-                running[worker] = task, attempts, executor.submit(_Call(function, task))
+                call = partial(_on_worker, function, task)
+                running[worker] = task, attempts, _send(client, worker, call)
             yield from finished
             if running:
                 wait([future for *_, future in running.values()], 0.5, FIRST_COMPLETED)

@@ -106,7 +106,7 @@ class Experiment:
         table = self.table("traits_plant.csv")
         return table if trait in table else self.rows(trait, ranked=True)
 
-# %% ../../nbs/api/batch/tables.ipynb #856d7f6b
+# %% ../../nbs/api/batch/tables.ipynb #762ae7b6
 def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     "`plants`, a row each with its name, joined to figures from the experiment's stacked tables."
     sizes = ["leaf_count", "leaf_area_mm2", "height_mm"]
@@ -122,5 +122,7 @@ def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
         / (last.day - first.day),
         chamfer_mm2=errors.groupby("plant").chamfer_mm2.mean(),
     )
-    outliers = plants.plant.map(find_outliers(table, errors)).fillna("")
-    return plants.join(figures, on="plant").assign(outlier=outliers)
+    outliers = find_outliers(table, errors)
+    return plants.join(figures, on="plant").assign(
+        outlier=[outliers.get(p, "") for p in plants.plant]
+    )
