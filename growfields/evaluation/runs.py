@@ -29,7 +29,7 @@ from .version2 import version2_plant
 from ..model.training import choose_device, has_bfloat16
 from ..scans import GrowFieldsError, PlantSeries
 
-# %% ../../nbs/api/evaluation/runs.ipynb #bf89bff6
+# %% ../../nbs/api/evaluation/runs.ipynb #fba3cef8
 def settings_of(run: Run) -> dict[str, Any]:
     "The method's settings under the run's budget, with the run's changes."
     settings = find_method(run.method).budgets[run.budget]
@@ -40,8 +40,8 @@ def settings_of(run: Run) -> dict[str, Any]:
     return {**settings, **run.changes}
 
 
-def plant_of(run: Run, data: Path | None = None) -> PlantSeries:
-    return version2_plant(data, run.plant) if data else benchmark_plant(run.plant)
+def plant_of(name: str, data: Path | None = None) -> PlantSeries:
+    return version2_plant(data, name) if data else benchmark_plant(name)
 
 
 def fit_method(run: Run, series: PlantSeries, device: str = "auto") -> Motion:
@@ -75,7 +75,7 @@ def perform(run: Run, device: str = "auto", data: Path | None = None) -> Record:
         times["cpu_seconds"] = round(time.process_time() - processor, 1)
         return motion
 
-    scores = _rounded(TRIALS[run.trial](plant_of(run, data), fit))
+    scores = _rounded(TRIALS[run.trial](plant_of(run.plant, data), fit))
     about = {"version": __version__, "hardware": _hardware(choose_device(device))}
     return {"scores": scores} | times | about | {"settings": settings_of(run)}
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fit', 'Scores', 'TRIALS']
 
-# %% ../../nbs/api/evaluation/trials.ipynb #cb2b3d96
+# %% ../../nbs/api/evaluation/trials.ipynb #1ee8d6a6
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,10 +23,11 @@ from growfields.evaluation.held_out import (
 from .motion import Motion, Ours
 from .perturb import with_holes, with_noise
 from .scores import often_seen, score_motion
+from .segmentation import automatic_labels, score_automatic_fit
 from .split import split
-from ..scans import PlantSeries
+from ..scans import GrowFieldsError, PlantSeries
 
-# %% ../../nbs/api/evaluation/trials.ipynb #393723bc
+# %% ../../nbs/api/evaluation/trials.ipynb #fa4df888
 Fit = Callable[[PlantSeries], Motion]
 Scores = dict[str, Any]
 
@@ -45,6 +46,14 @@ def _holed(size: int, series: PlantSeries, fit: Fit) -> Scores:
     return score_motion(fit(with_holes(training, size, np.random.default_rng(0))), test)
 
 
+def _automatic(series: PlantSeries, fit: Fit) -> Scores:
+    training, test = split(series)
+    if not isinstance(motion := fit(automatic_labels(training)), Ours):
+        raise GrowFieldsError("Only GrowFields is scored on automatic labels. Leave out --method.")
+    scores = score_automatic_fit(motion.model, test)
+    return {"cd": scores.pop("strict_cd")} | scores
+
+
 def _held_out(make: Callable[[PlantSeries], Trial], series: PlantSeries, fit: Fit) -> Scores:
     trial = make(series)
     motion = fit(trial.given)
@@ -60,6 +69,7 @@ def _held_out(make: Callable[[PlantSeries], Trial], series: PlantSeries, fit: Fi
 
 TRIALS: dict[str, Callable[[PlantSeries, Fit], Scores]] = {
     "fit": _whole,
+    "automatic": _automatic,
     "between": partial(_held_out, interpolation_trial),
     "beyond": partial(_held_out, partial(forecast_trial, last=3)),
     "forecast": partial(_held_out, partial(forecast_trial, last=2)),
