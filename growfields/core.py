@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GrowField', 'PlantSeries', 'Scan']
 
-# %% ../nbs/api/core.ipynb #298b74d7
+# %% ../nbs/api/core.ipynb #58519a74
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,9 +20,8 @@ from .model.plant import Plant
 from .model.settings import preset_settings
 from .model.storage import load_plant, save_plant
 from .model.training import choose_device
-from .prepare.clean import clean
-from .prepare.link import repair_ids
 from .prepare.mapping import Corrections, Link
+from .prepare.pipeline import prepare_series
 from .prepare.thin import thin
 from .scans import GrowFieldsError, PlantSeries, QueryError, Scan, ScanError, as_points
 
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 
 _all_ = ["PlantSeries", "Scan"]
 
-# %% ../nbs/api/core.ipynb #1a9be33f
+# %% ../nbs/api/core.ipynb #c20a1915
 class GrowField:
     "A continuous model of one plant's growth."
 
@@ -60,14 +59,21 @@ class GrowField:
                 f"fit needs a PlantSeries, not a {type(series).__name__}. Use read_series(...) "
                 "or PlantSeries([...])."
             )
-        settings, links = self.settings, list[Link]()
-        series = clean(series, settings.trust_labels)
-        if settings.relink or corrections is not None:
-            series, links = repair_ids(series, corrections)
-        self._plant = fit_plant(
-            thin(series, settings.max_points), settings, self.seed, self.device, progress
+        labelling = ("segment", "segmenter", "relabel", "relink", "trust_labels")
+        options = {key: getattr(self.settings, key) for key in labelling}
+        series, links = prepare_series(series, corrections, progress, **options)
+        settings = replace(
+            self.settings, segmenter=Path(self.settings.segmenter).name
+        )  # to be saved
+        series = thin(series, settings.max_points)
+        plant = fit_plant(series, settings, self.seed, self.device, progress)
+        plant.series = plant.series.with_scans(
+            replace(fitted, values={"confidence": scan.values["confidence"]})
+            if scan.confidence
+            else fitted
+            for fitted, scan in zip(plant.series, series)
         )
-        self.relinked, self.version = links, __version__
+        self._plant, self.relinked, self.version = plant, links, __version__
         return self
 
     @property

@@ -28,7 +28,7 @@ from .viz.pictures import write_gif
 if TYPE_CHECKING:
     from growfields.core import GrowField
 
-# %% ../nbs/api/job.ipynb #4fef9918
+# %% ../nbs/api/job.ipynb #f5fce450
 EXPORTS = ("points", "meshes", "trajectories", "gif")
 
 
@@ -41,13 +41,13 @@ class Extras:
     forecast: float = 0.0  # days after the last scan, in the tables, the report and the GIF
     clock: ThermalTime | None = None  # adds thermal time to the tables
 
-    def check(self, series: PlantSeries) -> None:
-        "Refuse now what would fail after fitting `series`."
+    def check(self, series: PlantSeries, segment: bool = True) -> None:
+        "Refuse now what would fail after fitting `series`, with or without its bare scans."
         for name in set(self.exports) - set(EXPORTS):
             raise QueryError(f"There is no export {name!r}. Choose from {', '.join(EXPORTS)}.")
         if self.export_days and not set(self.exports) - {"gif"}:
             raise QueryError("There are days to export but nothing to export. Add --export points.")
-        days = [scan.day for scan in series if scan.organ_ids]
+        days = [scan.day for scan in series if segment or scan.organ_ids]
         if len(days) < 2:
             return  # fitting says what is wrong
         first, last = days[0], days[-1]
@@ -114,7 +114,7 @@ def _leftovers(folder: Path, written: Collection[str]) -> list[Path]:
     inside = [file for file in listed if file.resolve().is_relative_to(folder.resolve())]
     return [file for file in inside if file.is_file() and _checksum(file) == listed[file]]
 
-# %% ../nbs/api/job.ipynb #5690dc83
+# %% ../nbs/api/job.ipynb #0b28a28d
 def run_job(
     series: PlantSeries,
     model: "GrowField",  # not yet fitted
@@ -125,7 +125,7 @@ def run_job(
 ) -> tuple[Results, list[str]]:
     "Fit `model` to `series` and fill `folder`. Returns the results and the names of the files."
     extras = extras or Extras()
-    extras.check(series)
+    extras.check(series, model.settings.segment)
     with staged(folder) as scratch:  # before fitting, so an unusable folder is reported at once
         model.fit(series, progress, corrections)
         results = _write_outputs(model, scratch, extras)

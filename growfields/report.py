@@ -113,7 +113,7 @@ def _leaves(results: Results) -> list[dict[str, Any]]:
     sizes = last.set_index("organ").filter(regex="^(area|length|width)_|insertion_angle")
     return results.leaves.join(sizes, on="organ").to_dict("records")
 
-# %% ../nbs/api/report.ipynb #3e633229
+# %% ../nbs/api/report.ipynb #6d7c2b9f
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 0; }
 main { max-width: 1040px; margin: auto; padding: 12px 18px 48px; overflow-wrap: anywhere; }
@@ -125,6 +125,7 @@ small { display: block; font-size: .8em; font-weight: normal; }
 .tiles, .pair { display: grid; gap: 10px; }
 .tiles { grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); margin: 14px 0; }
 .tiles div { background: #f4f6f1; border-radius: 8px; padding: 8px 12px; }
+.notice { background: #fff6dd; border-radius: 8px; padding: 8px 12px; font-size: .9em; }
 .tiles b { font-size: 1.35em; }
 a { color: #117733; }
 .pair { grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); }
@@ -197,7 +198,7 @@ onChoice("paint", name => {
 });
 """
 
-# %% ../nbs/api/report.ipynb #058da1dc
+# %% ../nbs/api/report.ipynb #ed425732
 _HEAD = """<!doctype html>
 {% macro choice(group, title, options) %}
 <div class="choice" role="radiogroup" aria-label="{{ title }}">{{ title }}
@@ -240,6 +241,11 @@ _PAGE = """
   {% if flags %} · <a href="#flags">flagged measurements:
   {{ flags | map(attribute="day") | map("length") | sum }}</a>{% endif %}
   {% if relinked %} · <a href="#notes">organ ids were changed</a>{% endif %}</p>
+{% if automatic %}
+<p id="automatic" class="notice"><b>Automatic labels.</b> The organs in {{ automatic }} of
+  {{ series | length }} scans were found by the segmenter, not given with the scans. Compare the
+  colours below with the plant, and see <a href="#flags">what was flagged</a>.</p>
+{% endif %}
 <div class="tiles">
   {% for value, unit, meaning in headlines %}
   <div><b>{{ value }}</b> {{ unit }}<small>{{ meaning }}</small></div>
@@ -315,7 +321,7 @@ _PAGE = """
 </main>
 """
 
-# %% ../nbs/api/report.ipynb #bc0432e2
+# %% ../nbs/api/report.ipynb #152414d4
 def write_page(body: str, script: str, path: str | Path, **values: Any) -> None:
     "Fill in the template `body`, and write it with the style and controls that all reports share."
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -341,6 +347,7 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
         settings=asdict(model.settings),
         version=__version__,
         relinked=bool(model.relinked),
+        automatic=sum(bool(scan.confidence) for scan in model.series),
         headlines=_headlines(results),
         leaves=_leaves(results),
         flags=_flags(results),

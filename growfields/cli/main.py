@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app', 'main']
 
-# %% ../../nbs/api/cli/main.ipynb #cbe6cf83
+# %% ../../nbs/api/cli/main.ipynb #65aea7e5
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,11 +14,11 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import course, experiment, labels, plant, scoring, timing
+from . import course, evaluate, experiment, labels, plant, scoring, timing
 
-# %% ../../nbs/api/cli/main.ipynb #b183efb2
+# %% ../../nbs/api/cli/main.ipynb #573205fb
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _module in (plant, labels, experiment, course, scoring, timing):
+for _module in (plant, labels, experiment, course, evaluate, scoring, timing):
     for _command in _module.COMMANDS:
         app.command()(_command)
 

@@ -5,29 +5,29 @@
 # %% auto #0
 __all__ = ['COMMANDS', 'demo', 'fit', 'check']
 
-# %% ../../nbs/api/cli/plant.ipynb #f91c09f3
+# %% ../../nbs/api/cli/plant.ipynb #efa3b487
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from .options import GROUPS, Out, Scans, extras_of, given, linking, show, with_options
+from growfields.cli.options import (
+    GROUPS,
+    Out,
+    Scans,
+    extras_of,
+    given,
+    linking,
+    read_scans,
+    show,
+    with_options,
+)
 
 if TYPE_CHECKING:
     from growfields.scans import PlantSeries
 
-# %% ../../nbs/api/cli/plant.ipynb #af63838f
-def _read(scans: list[str], options: dict[str, Any], max_points: int) -> "PlantSeries":
-    from growfields.io.series import read_series
-
-    reading: dict[str, Any] = {"max_points": max_points} | given(options, GROUPS["reading"])
-    series = read_series(scans[0] if len(scans) == 1 else scans, **reading)
-    first, last = series.days[[0, -1]]
-    typer.echo(f"{series.name}: {len(series)} scan(s), from day {first:g} to day {last:g}")
-    return series
-
-
+# %% ../../nbs/api/cli/plant.ipynb #acc00a5f
 def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any]) -> None:
     "Fit the scans that `read` gives, thinned to the number that it is passed, and fill `out`."
     extras = extras_of(options)
@@ -48,7 +48,7 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
     )
     typer.echo(f"Open {out / 'report.html'} in a browser.")
 
-# %% ../../nbs/api/cli/plant.ipynb #bfdeb59e
+# %% ../../nbs/api/cli/plant.ipynb #eda8392b
 @with_options("fitting", "output")
 def demo(
     out: Out,
@@ -63,8 +63,8 @@ def demo(
 
 @with_options("fitting", "output", "labels", "reading")
 def fit(scans: Scans, out: Out, **options: Any) -> None:
-    "Fit one plant's scans, and write its model, trait tables and report."
-    _run(lambda max_points: _read(scans, options, max_points), out, options)
+    "Fit one plant's scans, labelled or not, and write its model, trait tables and report."
+    _run(lambda max_points: read_scans(scans, options, max_points), out, options)
 
 
 @with_options("labels", "reading")
@@ -83,7 +83,7 @@ def check(
     from growfields.viz.pictures import write_contact_sheet
 
     settings = linking(options)
-    series = _read(scans, options, Settings().max_points)
+    series = read_scans(scans, options, Settings().max_points)
     show("Scans:", scan_lines(series))
     show("How the files were read:", series.notes)
     checkup = check_series(series, corrections=options["corrections"], **settings)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_series', 'list_plants']
 
-# %% ../../nbs/api/io/series.ipynb #a7b84d63
+# %% ../../nbs/api/io/series.ipynb #3d4a3b1c
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,7 @@ from growfields.io.columns import (
 )
 from .folders import Source, find_scans
 from .formats import read_table
+from .ground import find_soil
 from .labels import LAYOUTS, Labeller, Scheme, organs_named
 from .limits import check_count
 from .manifest import Entry
@@ -114,7 +115,7 @@ def _read_organ_files(
     name = "/".join(entry.files[0].parts[-3:]) + " and the files beside it"
     return Scan(np.concatenate(clouds), organs, entry.day, name), f"{note}; one file for each organ"
 
-# %% ../../nbs/api/io/series.ipynb #19ea3990
+# %% ../../nbs/api/io/series.ipynb #f7ee25b2
 def _read_ahead(files: list[Path]) -> Iterator[Table]:
     with ThreadPoolExecutor(1) as worker:
         coming = worker.submit(read_table, files[0])
@@ -175,7 +176,7 @@ def read_series(
     check_count(len(entries), "scans", name)
     scheme = Scheme(label_column, class_column, stem, leaves, ignore)
     labeller = Labeller(scheme, layout and layout.lower())
-    scans, readings, thinned = [], Counter[str](), 0
+    scans, readings, thinned, cleared = [], Counter[str](), 0, 0
     entries.sort(key=lambda entry: entry.day, reverse=True)
     tables = _read_ahead([file for entry in entries for file in entry.files])
     for entry in entries:
@@ -184,6 +185,10 @@ def read_series(
         else:
             scan, reading = _read_scan(entry, next(tables), labeller, xyz, unit or entry.unit)
         scans.append(scan if max_points is None else thin_scan(scan, max_points))
+        if scans[-1] is not scan and not scans[-1].organ_ids:  # or soil would take most places
+            if (soil := find_soil(scan.points)).any():
+                scans[-1] = thin_scan(scan.select(~soil), len(scans[-1]))
+                cleared += 1
         check_count(len(scans[-1].organ_ids), "organs", scan.title)
         readings[reading] += 1
         thinned += scans[-1] is not scan
@@ -195,6 +200,7 @@ def read_series(
         )
     notes += [f"{count} scan(s): {reading}." for reading, count in readings.items()]
     notes += [f"Thinned {thinned} scan(s) to at most {max_points:,} points."] if thinned else []
+    notes += [f"Removed the soil or pot from {cleared} of them first."] if cleared else []
     metadata = {
         key: " / ".join(dict.fromkeys(e.metadata[key] for e in entries[::-1] if key in e.metadata))
         for entry in entries

@@ -5,20 +5,24 @@
 # %% auto #0
 __all__ = ['PRESETS', 'Settings', 'preset_settings']
 
-# %% ../../nbs/api/model/settings.ipynb #89da701e
+# %% ../../nbs/api/model/settings.ipynb #d8e17275
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/model/settings.ipynb #06edfcd6
+# %% ../../nbs/api/model/settings.ipynb #d7214334
 @dataclass(frozen=True)
 class Settings:
     "How a plant is fitted. The defaults are the `default` preset."
 
     # The scans
     max_points: int = 20_000  # larger scans are thinned to this
+    segment: bool = True  # label the scans that have no labels; or leave them out
+    segmenter: str = ""  # a file of weights for that, in place of the package's
+    relabel: bool = False  # discard the given labels first
     relink: bool = True  # repair organ ids that clearly do not persist
     trust_labels: bool = False  # fit even if the labels look like classes, all leaves as one
 
@@ -72,7 +76,7 @@ class Settings:
             value = _checked(field.name, field.type, getattr(self, field.name))
             object.__setattr__(self, field.name, value)
 
-# %% ../../nbs/api/model/settings.ipynb #9b546732
+# %% ../../nbs/api/model/settings.ipynb #83c8c854
 def _checked(name: str, kind: Any, value: Any) -> Any:
     "`value` as a plain Python value of `kind`."
     if get_origin(kind) is Literal:
@@ -80,6 +84,9 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
     elif get_origin(kind) is tuple:
         valid, wanted = isinstance(value, tuple | list) and len(value) == 4, "four numbers"
         value = tuple(_checked(name, float, part) for part in value) if valid else value
+    elif kind is str:
+        valid, wanted = isinstance(value, str | Path), "the path of a file"
+        value = str(value) if valid else value
     elif kind is bool:
         valid, wanted = isinstance(value, bool), "True or False"
     else:

@@ -26,7 +26,7 @@ from .plant import FittedOrgan, Plant
 from .settings import Settings
 from ..scans import ModelFileError, PlantSeries, Scan
 
-# %% ../../nbs/api/model/storage.ipynb #bcf7098b
+# %% ../../nbs/api/model/storage.ipynb #db352a1a
 FORMAT_VERSION = 1
 
 
@@ -44,6 +44,8 @@ def save_plant(plant: Plant, about: dict[str, Any], path: str | Path) -> None:
     for index, (scan, pose) in enumerate(zip(series, plant.poses)):
         arrays[f"scan/{index}/points"] = scan.points.astype(np.float32)
         arrays[f"scan/{index}/organs"] = scan.organs.astype(np.int32)
+        if scan.confidence:
+            arrays[f"scan/{index}/confidence"] = scan.values["confidence"]
         arrays[f"scan/{index}/pose"] = np.c_[pose.rotation, pose.translation]
     for label, organ in plant.fitted.items():
         arrays |= {
@@ -75,7 +77,7 @@ def save_plant(plant: Plant, about: dict[str, Any], path: str | Path) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(save(arrays, metadata))
 
-# %% ../../nbs/api/model/storage.ipynb #9addf802
+# %% ../../nbs/api/model/storage.ipynb #72ed8295
 def _read(path: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     remedy = "Give a model.growfield written by growfields, or fit the scans again."
     if not Path(path).is_file():
@@ -114,7 +116,8 @@ def load_plant(path: str | Path) -> tuple[Plant, dict[str, Any]]:
     scans, poses, fitted = [], [], {}
     for index, details in enumerate(header["scans"]):
         scan = under(f"scan/{index}/")
-        scans.append(Scan(scan["points"], scan["organs"], **details))
+        values = {key: scan[key] for key in scan.keys() & {"confidence"}}
+        scans.append(Scan(scan["points"], scan["organs"], **details, values=values))
         poses.append(Pose(scan["pose"][:, :3], scan["pose"][:, 3]))
     series = PlantSeries(scans, **header["series"])
     for label in series.organ_ids:

@@ -41,7 +41,7 @@ def find_strays(points: np.ndarray) -> np.ndarray:
         kept = kept | added
     return ~kept
 
-# %% ../../nbs/api/prepare/clean.ipynb #f60c9414
+# %% ../../nbs/api/prepare/clean.ipynb #2182c6b7
 def count_arms(points: np.ndarray, others: np.ndarray) -> int:
     "Into how many large parts (N, 3) `points` fork, going outwards from the (M, 3) `others`."
     graph = neighbour_graph(points, 8)
@@ -69,25 +69,26 @@ def _foliage(scan: Scan) -> tuple[int, int]:
 
 def _refuse_classes(scans: list[Scan]) -> None:
     counts = [len(scan.organ_ids) for scan in scans]
-    late = scans[-3:] if max(counts) <= 4 else []  # a class scheme has few labels throughout
+    most = max(counts, default=0)
+    late = scans[-3:] if most <= 4 else []  # a class scheme has few labels throughout
     found = {scan: _foliage(scan) for scan, n in zip(scans, counts) if n <= 2 or scan in late}
     forked = [scan for scan in late if found[scan][1] >= 2]
-    if max(counts) > 2 and len(forked) < 2:
+    if most > 2 and len(forked) < 2:
         # In a lone scan, two arms may be a seedling's two leaves merged, which linking mends.
         forked = [
             scan
-            for scan, count, most in zip(scans, counts, np.maximum.accumulate(counts))
-            if count <= 2 and found[scan][1] >= (2 if most >= 4 else 3)
+            for scan, count, so_far in zip(scans, counts, np.maximum.accumulate(counts))
+            if count <= 2 and found[scan][1] >= (2 if so_far >= 4 else 3)
         ]
     if forked:
         raise ScanError(
             f"{forked[-1].title}: label {found[forked[-1]][0]} covers several leaves, so these "
             "look like class labels (leaf, stem) and not one id for each leaf. Choose the column "
-            "of leaf ids with label_column= (--label-column), or give each leaf its own id. "
-            "If it really is one lobed leaf, pass trust_labels=True."
+            "of leaf ids with label_column= (--label-column), or have the leaves found with "
+            "relabel=True (--relabel). If it really is one lobed leaf, pass trust_labels=True."
         )
 
-# %% ../../nbs/api/prepare/clean.ipynb #f02122eb
+# %% ../../nbs/api/prepare/clean.ipynb #ab00f7f6
 SMALLEST_MM, LARGEST_MM = 5.0, 20_000.0
 
 
@@ -130,7 +131,7 @@ def clean(
     if not scans:
         raise ScanError(
             f"{series[0].title} and the rest of {series.name} have no organ labels. Name their "
-            "column with label_column= (--label-column), or label the stem and each leaf."
+            "column with label_column= (--label-column), or let segment() find them."
         )
     if len(scans) < 2:
         raise ScanError(
@@ -139,7 +140,7 @@ def clean(
         )
     _refuse_sizes(scans)
     if not trust_labels:
-        _refuse_classes(scans)
+        _refuse_classes([scan for scan in scans if not scan.confidence])
     days = ", ".join(f"{scan.day:g}" for scan in unlabelled)
     notes = [f"Left out the scan(s) without labels, on day {days}."] if unlabelled else []
     notes += [f"Left out {strays:,} stray point(s) far from their organs."] if strays else []

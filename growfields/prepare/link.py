@@ -97,18 +97,22 @@ def _drop_unguided(links: list[Link]) -> list[Link]:
     guided = [set.intersection(*(apart[link.new_id] for link in rows)) for rows in organs]
     return [link for rows, days in zip(organs, guided) for link in (rows if days else rows[:1])]
 
-# %% ../../nbs/api/prepare/link.ipynb #b6277f07
-def find_links(series: PlantSeries, wary: bool = False) -> list[Link]:
-    "A row for every organ of every scan. If `wary`, change nothing without clear evidence."
+# %% ../../nbs/api/prepare/link.ipynb #bfa5c3b0
+def find_links(
+    series: PlantSeries,
+    wary: bool = False,  # change nothing without clear evidence
+    afresh: bool = False,  # the stems' labels are right, and the leaves' mean nothing
+) -> list[Link]:
+    "A row for every organ of every scan."
     drafts = [_Draft(scan.day, organs) for scan in series if (organs := sample_organs(scan))]
     if not drafts:
         return []
-    stems = find_stems([draft.organs for draft in drafts])
+    stems = [STEM] * len(drafts) if afresh else find_stems([draft.organs for draft in drafts])
     spare = max(max(draft.organs) for draft in drafts) + 1
     for draft, stem in zip(drafts, stems):
         draft.rename({STEM: spare} if stem == IGNORE else {stem: STEM, STEM: stem})
     leafy = [draft for draft in drafts if set(draft.organs) != {STEM}]
-    arbitrary = max(map(stems.count, set(stems))) < 0.6 * len(stems)
+    arbitrary = afresh or max(map(stems.count, set(stems))) < 0.6 * len(stems)
     for _ in range(3 if leafy else 0):
         ids, trusted = _track([draft.organs for draft in leafy], wary, arbitrary)
         arbitrary, mended = not trusted, False

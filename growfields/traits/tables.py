@@ -6,7 +6,7 @@
 __all__ = ['PLANT', 'SIZES', 'PLACES', 'WHOLE', 'DOUBTS', 'AREA_METHODS', 'RATES', 'INTERVALS', 'ORGAN_COLUMNS', 'series_of',
            'trait_tables', 'trait_table', 'plant_table']
 
-# %% ../../nbs/api/traits/tables.ipynb #997402a0
+# %% ../../nbs/api/traits/tables.ipynb #d62379f8
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -18,11 +18,11 @@ from scipy.interpolate import PchipInterpolator
 
 from ..geometry.pivoting import ball_pivoting_area
 from ..prepare.register import register
-from ..scans import STEM, Growth, PlantSeries, QueryError, Scan, ScanError
+from ..scans import DOUBTFUL, STEM, Growth, PlantSeries, QueryError, Scan, ScanError
 from .intervals import log_half_width
 from .plants import measure_plants, same_tissue
 
-# %% ../../nbs/api/traits/tables.ipynb #282a664d
+# %% ../../nbs/api/traits/tables.ipynb #5af76501
 PLANT = -1
 SIZES = ["area_mm2", "length_mm", "width_mm"]
 PLACES = [
@@ -35,6 +35,7 @@ PLACES = [
 WHOLE = ["height_mm", "projected_area_mm2"]
 DOUBTS = [f"{size}_doubt" for size in SIZES]  # half widths of 90% intervals, in logarithms
 AREA_METHODS = ("surface", "ball_pivoting")
+_DOUBTED = "doubtful automatic label"
 
 
 def _measure(scans: Sequence[Scan], area_method: str) -> pd.DataFrame:
@@ -57,6 +58,12 @@ def _measure_series(series: PlantSeries, registered: bool, area_method: str) -> 
     change = np.log(table.area_mm2).groupby(table.organ).diff()
     shrank = (change < -0.1 - table.area_mm2_doubt) & (table.flag == "")
     table.loc[shrank, "flag"] = "smaller than in the scan before"
+    sure = {scan.day: scan.confidence for scan in series}
+    table["confidence"] = [
+        sure[day].get(organ, np.nan) for organ, day in zip(table.organ, table.day)
+    ]
+    doubtful = table.confidence < DOUBTFUL
+    table.loc[doubtful, "flag"] = (_DOUBTED + "; " + table.flag[doubtful]).str.removesuffix("; ")
     return table
 
 
@@ -165,7 +172,7 @@ def _ranks(table: pd.DataFrame) -> pd.Series:
     order = first.sort_values(["day", "insertion_height_mm", "organ"]).index
     return table.organ.map(pd.Series(range(1, len(order) + 1), order)).astype("Int64")
 
-# %% ../../nbs/api/traits/tables.ipynb #230c28de
+# %% ../../nbs/api/traits/tables.ipynb #5f0e9d1b
 RATES = ["growth_rate_mm2_per_day", "relative_rate_per_day", "elongation_mm_per_day"]
 INTERVALS = [f"{size}_{end}" for size in SIZES for end in ("low", "high")]
 ORGAN_COLUMNS = [
@@ -178,6 +185,7 @@ ORGAN_COLUMNS = [
     "rank",
     *PLACES,
     "points",
+    "confidence",
     "flag",
 ]
 
@@ -208,6 +216,10 @@ def _plant_rows(table: pd.DataFrame) -> pd.DataFrame:
         leaves.agg(how).reindex(plant.index, fill_value=0) for how in ("count", "sum", "size")
     )
     left_out = [f"leaf area leaves out {n} with too few points" if n else "" for n in count - found]
+    doubted = (
+        table.day[table.confidence < DOUBTFUL].value_counts().reindex(plant.index, fill_value=0)
+    )
+    doubts = [f"{n} organ(s) with a {_DOUBTED}" if n else "" for n in doubted]
     return pd.DataFrame(
         {
             "source": plant.source,
@@ -216,7 +228,7 @@ def _plant_rows(table: pd.DataFrame) -> pd.DataFrame:
             "leaf_count": count,
             "leaf_area_mm2": total.where((found > 0) | (count == 0)),
             "projected_area_mm2": plant.projected_area_mm2,
-            "flag": left_out,
+            "flag": ["; ".join(filter(None, both)) for both in zip(left_out, doubts)],
         },
         plant.index,
     ).reset_index()
