@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from .layers import softplus
 
-# %% ../../nbs/api/baselines/flows.ipynb #551ed273
+# %% ../../nbs/api/baselines/flows.ipynb #caffe242
 def with_time(points: Tensor, times: Tensor) -> Tensor:
     "(B, P, 4) the points, and their time from the middle of the series."
     return torch.cat([points, (times - 0.5)[:, None, None].expand_as(points[..., :1])], dim=2)
@@ -32,6 +32,7 @@ class _Stationary(nn.Module):
         super().__init__()
         self.first, self.gate = nn.Linear(3, width), nn.Linear(128, width)
         self.second, self.last = nn.Linear(width, width), _output(width, 3)
+        nn.init.ones_(self.gate.bias)  # open from the start, or a short run barely moves
 
     def forward(self, points: Tensor, code: Tensor) -> Tensor:
         values = self.first(points).relu() * self.gate(code).tanh()

@@ -13,12 +13,14 @@ import typer
 
 from .options import GROUPS, given, with_options
 
-# %% ../../nbs/api/cli/scoring.ipynb #ec104349
+# %% ../../nbs/api/cli/scoring.ipynb #f4c47a30
 @with_options("fitting")
 def benchmark(
     plants: Annotated[
         list[str] | None,
-        typer.Argument(help="TrackPlant3D plants, or test (the default), validation or cached."),
+        typer.Argument(
+            help="TrackPlant3D plants, or test (the default), validation, tuning or cached."
+        ),
     ] = None,
     measure: Annotated[
         Literal["fit", "speed"],

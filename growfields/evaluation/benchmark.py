@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEASURES', 'timed_fit', 'fit_scores', 'speed_scores', 'score_plants', 'score_table']
 
-# %% ../../nbs/api/evaluation/benchmark.ipynb #9de9ed46
+# %% ../../nbs/api/evaluation/benchmark.ipynb #49ef9d9a
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,13 @@ from ..core import GrowField
 from ..datasets.public import cached_plants
 from .records import read_lines, write_lines
 from .scores import count_flips, score_fit
-from .split import TEST_PLANTS, VALIDATION_PLANTS, benchmark_plant, split
+from growfields.evaluation.split import (
+    TEST_PLANTS,
+    VALIDATION_PLANTS,
+    benchmark_plant,
+    split,
+    tuning_plants,
+)
 from ..scans import GrowFieldsError, PlantSeries
 
 # %% ../../nbs/api/evaluation/benchmark.ipynb #de251927
@@ -63,7 +69,7 @@ def speed_scores(series: PlantSeries, device: str = "auto", **_: Any) -> dict[st
         | {f"{preset}_speedup": paper / seconds for preset, seconds in ours.items()}
     )
 
-# %% ../../nbs/api/evaluation/benchmark.ipynb #a697f344
+# %% ../../nbs/api/evaluation/benchmark.ipynb #4bc235b9
 MEASURES = {"fit": fit_scores, "speed": speed_scores}
 
 
@@ -72,7 +78,7 @@ def _score_plant(name: str, measure: str, options: dict[str, Any]) -> dict[str, 
 
 
 def score_plants(
-    plants: Sequence[str] = ("test",),  # names, or the groups test, validation and cached
+    plants: Sequence[str] = ("test",),  # names, or the groups test, validation, tuning and cached
     measure: str = "fit",  # one of `MEASURES`
     path: str | Path | None = None,  # a JSON-lines file of records
     **options: Any,  # for `GrowField`
@@ -82,7 +88,8 @@ def score_plants(
         raise GrowFieldsError(
             f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}."
         )
-    groups = {"test": TEST_PLANTS, "validation": VALIDATION_PLANTS, "cached": cached_plants()}
+    groups = {"test": TEST_PLANTS, "validation": VALIDATION_PLANTS, "tuning": tuning_plants()}
+    groups["cached"] = cached_plants()
     records = read_lines(Path(path)) if path else []
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for name in (name for group in plants for name in groups.get(group, [group])):
