@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import dask
@@ -42,6 +42,11 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
+
+
+def is_alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
 def addresses(processes):
@@ -249,7 +254,7 @@ def test_slurm_jobs_join_are_replaced_and_are_cancelled(tmp_path, monkeypatch):
     assert (outcome.result, outcome.attempts) == ({"127.0.0.1"}, 2)
     jobs = list(map(int, (tmp_path / "sbatch.jobs").read_text().split()))
     assert len(jobs) == 2  # one task needs one job at a time
-    wait_for(lambda: not any(psutil.pid_exists(j) and psutil.Process(j).cmdline() for j in jobs))
+    wait_for(lambda: not any(map(is_alive, jobs)))
 
     with pytest.raises(GrowFieldsError, match="(?s)SLURM refused.*invalid partition"):
         list(run_tasks(abs, [1], Cluster(1, slurm=True, partition="closed")))

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['run_batch']
 
-# %% ../../nbs/api/batch/experiment.ipynb #e27d8a3a
+# %% ../../nbs/api/batch/experiment.ipynb #52ee8442
+import os
 import shutil
 from collections.abc import Generator, Mapping
 from contextlib import closing
@@ -30,7 +31,7 @@ from ..model.settings import preset_settings
 from ..scans import GrowFieldsError, PlantSeries
 from ..traits.files import write_csv
 
-# %% ../../nbs/api/batch/experiment.ipynb #4608d6cd
+# %% ../../nbs/api/batch/experiment.ipynb #26505417
 @dataclass(frozen=True)
 class _Job:
     plant: PlantFiles
@@ -41,7 +42,8 @@ class _Job:
 
     @property
     def inputs(self) -> tuple[PlantFiles, list[Path], dict[str, Any]]:
-        return self.plant, [*self.plant.files, *filter(None, [self.corrections])], self.recipe
+        others = filter(None, [self.corrections, self.recipe["settings"]["segmenter"]])
+        return self.plant, [*self.plant.files, *map(Path, others)], self.recipe
 
 
 def _fit_plant(job: _Job) -> None:
@@ -117,7 +119,7 @@ def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
     with staged(out) as scratch:
         (scratch / OUTPUT_MARK).touch()
 
-# %% ../../nbs/api/batch/experiment.ipynb #58198d04
+# %% ../../nbs/api/batch/experiment.ipynb #d3a34680
 def run_batch(
     root: str | Path,  # a folder, a manifest or a glob; see `find_plants`
     out: str | Path,
@@ -141,6 +143,8 @@ def run_batch(
         raise GrowFieldsError(
             f"{corrections} is not a folder. Put each plant's corrections in one, as PLANT.csv."
         )
+    if changes.get("segmenter"):
+        changes["segmenter"] = os.path.abspath(os.path.expanduser(changes["segmenter"]))
     recipe = {
         "version": __version__,
         "preset": preset,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['job_script', 'start_slurm']
 
-# %% ../../nbs/api/batch/slurm.ipynb #a3aa4df5
+# %% ../../nbs/api/batch/slurm.ipynb #51dc3698
 import logging
 import shlex
 import shutil
@@ -16,11 +16,12 @@ from typing import Any
 
 import dask
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+from distributed import Status
 
 from .cluster import LOOPBACK, SCHEDULER_OPTIONS, WORKER_OPTIONS, Cluster, Tend
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/batch/slurm.ipynb #9eb4e9dd
+# %% ../../nbs/api/batch/slurm.ipynb #543eac2e
 _TUNNELS = """\
 for attempt in 1 2 3 4 5; do
   port=$((20000 + RANDOM % 6000 * 2))
@@ -39,6 +40,10 @@ class _TunnelledJob(SLURMJob):
         )
         options["job_script_prologue"] = [*options["job_script_prologue"], tunnels]
         super().__init__(f"tcp://{LOOPBACK}:$((port + 1))", name, **options)
+
+    async def close(self) -> None:
+        await super().close()
+        self.status = Status.closed  # Dask insists on it, and dask-jobqueue forgets
 
 # %% ../../nbs/api/batch/slurm.ipynb #a7721086
 def _job_options(cluster: Cluster) -> dict[str, Any]:
@@ -70,9 +75,11 @@ def job_script(cluster: Cluster) -> str:
     except ValueError as error:
         raise GrowFieldsError(f"Cannot describe the job: {error}. Give memory as 8GB.") from error
 
-# %% ../../nbs/api/batch/slurm.ipynb #7122980e
+# %% ../../nbs/api/batch/slurm.ipynb #f2dd2250
 async def _submitted(slurm: SLURMCluster) -> None:
     await slurm
+    for job in list(slurm.workers.values()):
+        await job  # Dask keeps quiet about one that was refused until it is awaited
 
 
 def start_slurm(cluster: Cluster, tasks: int, stack: ExitStack) -> tuple[str, Tend]:
