@@ -1,5 +1,6 @@
 # `python .ci/site` builds the site. Paths are relative to nbs/, where a link to this file stands.
 # In a sidebar, a pattern stands for every page that it matches and that is not listed earlier.
+# The top bar links to the first page of each sidebar.
 project:
   type: website
   resources: [theme/figures.js, images/*]
@@ -12,7 +13,7 @@ format:
     toc-depth: 2
     html-math-method: mathml
     html-table-processing: none
-    grid: { sidebar-width: 270px, body-width: 860px, margin-width: 210px }
+    grid: { sidebar-width: 260px, body-width: 900px, margin-width: 200px }
     include-in-header:
       - text: <script defer src="/theme/figures.js"></script>
 
@@ -26,7 +27,6 @@ website:
     logo: theme/leaf.svg
     logo-alt: A leaf
     search: true
-    left: [sidebar:course, sidebar:guides, sidebar:results, sidebar:reference]
   sidebar:
     - id: course
       title: Course

@@ -12,7 +12,7 @@ from nbdev.quarto_render import render_quarto
 from pages import to_page
 from plotly.offline import get_plotlyjs
 from running import with_outputs
-from sidebars import expand
+from sidebars import expand, first_page
 
 from growfields.course import copy_lessons
 
@@ -35,7 +35,11 @@ def build(patterns: list[str], jobs: int, reuse: bool) -> None:
         list(pool.map(lambda name: stage_page(name, reuse), names))
 
     config = yaml.safe_load((ROOT / "_quarto.yml").read_text("utf-8"))
-    config["website"]["sidebar"] = expand(config["website"]["sidebar"], names)
+    website = config["website"]
+    website["sidebar"] = expand(website["sidebar"], names)
+    website["navbar"]["left"] = [
+        {"text": sidebar["title"], "href": first_page(sidebar)} for sidebar in website["sidebar"]
+    ]
     (STAGE / "_quarto.yml").write_text(yaml.safe_dump(config), "utf-8")
     render_quarto(STAGE, STAGE / "_site", n_workers=jobs)
 

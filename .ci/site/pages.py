@@ -35,7 +35,9 @@ def reference_entry(source: str) -> str:
     "An exported cell as Markdown: what it offers, above its folded source."
     source = re.sub(r"^#\|.*\n", "", source, flags=re.MULTILINE)
     nodes = ast.parse(source).body
-    if all(isinstance(node, ast.Import | ast.ImportFrom | ast.If) for node in nodes):
+    if re.match(r"import |from ", source) and not any(
+        isinstance(node, Definition) for node in nodes
+    ):
         return ""
     outlines = [
         "\n".join(_outline(node, source.splitlines())) for node in filter(_is_public, nodes)

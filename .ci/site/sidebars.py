@@ -20,3 +20,7 @@ def expand(sidebars: list[Any], pages: list[str]) -> list[Any]:
         return filled
 
     return fill(sidebars)
+
+
+def first_page(entry: Any) -> str:
+    return entry if isinstance(entry, str) else first_page(entry["contents"][0])

@@ -47,7 +47,7 @@ def _arrows(tails: np.ndarray, shafts: np.ndarray) -> np.ndarray:
     barb, neck = 0.12 * length * unit(np.cross(shafts, [1, -1, 0.5])), heads - 0.25 * shafts
     return _lines(np.stack([tails, heads, neck + barb, heads, neck - barb]))
 
-# %% ../../nbs/api/viz/explorer.ipynb #6c6d6288
+# %% ../../nbs/api/viz/explorer.ipynb #74e0cb65
 @dataclass(frozen=True)
 class _Stage:
     "A film, with its layers, in one frame of reference."
@@ -81,11 +81,11 @@ def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
         [_canonical(plant, organ, scan) for scan in part] for part in (whole.frames, whole.scans)
     )
     stage = _stage(frames, scans, 60)
-    for axis, title in zip("xyz", ["across", "out of the blade", "along"]):
+    for axis, title in zip("xyz", ["across", "depth", "along"]):
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
 
-# %% ../../nbs/api/viz/explorer.ipynb #605485b2
+# %% ../../nbs/api/viz/explorer.ipynb #57bed895
 class Fitted(Growth, Protocol):
     "A model with canonical frames, such as a `GrowField`."
 
@@ -100,13 +100,14 @@ _LAYERS = ("Scans", "Velocity", "Trails", "Growth rate")
 
 def _empty_view() -> go.FigureWidget:
     traces = [
-        _cloud([], name="Model", mode="markers", marker=_dot(2.2)),
+        _cloud([], name="Model", mode="markers", marker=_dot(1.9)),
         _cloud([], name="Scans", mode="markers", marker=_dot(1.5) | {"color": INK}),
         _cloud([], name="Velocity", mode="lines", line={"color": "#b3400b", "width": 3}),
         _cloud([], name="Trails", mode="lines", line={"color": "#555555", "width": 1.5}),
         _cloud([], name="Names", mode="text", textfont={"size": 14, "color": INK}),
     ]
-    return go.FigureWidget(traces, base_layout(height=480, showlegend=False, hovermode=False))
+    layout = base_layout(width=540, height=500, showlegend=False, hovermode=False)
+    return go.FigureWidget(traces, layout)
 
 
 def _row(*children: widgets.Widget) -> widgets.HBox:
@@ -122,14 +123,11 @@ class Explorer(widgets.VBox):
         self._leaf_stage = cache(partial(_canonical_stage, model.plant, self._whole))
         self._paint = cache(partial(paint, model, frames))
         self.view = _empty_view()
-        self.curve = go.FigureWidget([go.Scatter()] * 3, base_layout(height=380, showlegend=False))
+        layout = base_layout(width=370, height=380, showlegend=False)
+        self.curve = go.FigureWidget([go.Scatter()] * 3, layout)  # band, line and dots
         self.curve.add_vline(frames[-1].day, line={"color": INK, "width": 1})
         self.caption = widgets.Label()
-        panels = [
-            widgets.VBox([figure], layout={"flex": flex, "min_width": "0", "overflow": "hidden"})
-            for figure, flex in [(self.view, "3 1 420px"), (self.curve, "2 1 300px")]
-        ]
-        super().__init__([*self._controls(), _row(*panels), self.caption])
+        super().__init__([*self._controls(), _row(self.view, self.curve), self.caption])
         self._draw_all()
 
     def _controls(self) -> list[widgets.HBox]:
@@ -139,7 +137,8 @@ class Explorer(widgets.VBox):
         self.day = widgets.SelectionSlider(
             options=days, index=len(days) - 1, description="Day", **snug
         )
-        self.day.layout.flex = "1 1 200px"
+        self.day.layout.margin = "2px 12px"
+        self.day.layout.flex = "0 1 760px"
         self.play = widgets.Play(len(days) - 1, max=len(days) - 1, interval=120)
         widgets.jslink((self.play, "value"), (self.day, "index"))
         names = [(organ_name(leaf), leaf) for leaf in leaves]
@@ -168,10 +167,16 @@ class Explorer(widgets.VBox):
 
     def _draw_all(self) -> None:
         curve = plot_curves(self._table[self._table.organ == self.leaf.value], self.trait.value)
+        first, last = self._model.series.days[[0, -1]]
+        top = np.nanmax(np.hstack([1, *(trace.y for trace in curve.data)]))
         with self.curve.batch_update():
             for slot, trace in zip_longest(self.curve.data, curve.data):
                 slot.update(trace, visible=trace is not None)
-            self.curve.layout.update(xaxis=curve.layout.xaxis, yaxis=curve.layout.yaxis)
+            self.curve.layout.xaxis.title.text = curve.layout.xaxis.title.text
+            self.curve.layout.yaxis.title.text = curve.layout.yaxis.title.text
+            # With fixed ranges, moving the line redraws nothing else.
+            self.curve.layout.xaxis.range = first - (last - first) / 30, last + (last - first) / 30
+            self.curve.layout.yaxis.range = 0, 1.05 * top
         scene = dict(self._shown.scene)
         if self.view.layout.meta == self.frame.value:
             del scene["camera"]
@@ -190,7 +195,7 @@ class Explorer(widgets.VBox):
             "Scans": (sample(scan.points, 3000), f"Black: the scan of day {day_label(scan.day)}."),
             "Velocity": (
                 _arrows(stage.paths[index], stage.shafts[index]),
-                f"Arrows: motion in {stage.arrow_days:g} day(s).",
+                f"Arrows: {stage.arrow_days:g} days' motion at the present speed.",
             ),
             "Trails": (_lines(stage.paths[np.r_[0:index:2, index]]), "Lines: paths so far."),
         }
@@ -201,8 +206,8 @@ class Explorer(widgets.VBox):
             model.update(_cloud(frame.points, marker={"color": colours}))
             for trace in others:
                 trace.update(_cloud(layers[trace.name][0] if trace.name in layers else []))
-            text = [organ_name(organ) if organ == leaf else str(organ) for organ in named]
-            names.update(_cloud([frame.organ(organ).mean(axis=0) for organ in named], text=text))
+            tops = [points[points[:, 2].argmax()] for points in map(frame.organ, named)]
+            names.update(_cloud(tops, text=list(map(str, named))))
         self.curve.layout.shapes[0].update(x0=frame.day, x1=frame.day)
         absent = f"{organ_name(leaf)} is not there on this day." * (leaf not in frame.organs)
         self.caption.value = " ".join([absent, *(note for _, note in layers.values())]).strip()

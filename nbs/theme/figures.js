@@ -5,11 +5,20 @@ async function draw(plot) {
   const { data, layout, frames } = JSON.parse(plot.querySelector("script").textContent);
   delete layout.height;
   delete layout.width;
+  const isHero = plot.closest(".hero");
+  if (isHero) {
+    // The landing page shows the plant alone, and closer.
+    layout.showlegend = false;
+    for (const axis of "xyz") {
+      layout.scene[`${axis}axis`].visible = false;
+      layout.scene.camera.eye[axis] *= innerWidth > 600 ? 0.72 : 0.85;
+    }
+  }
   const config = { responsive: true, displaylogo: false, scrollZoom: false };
   config.displayModeBar = innerWidth > 600 && "hover";
   await Plotly.newPlot(plot, { data, layout, frames, config });
   plot.classList.add("drawn");
-  if (plot.closest(".hero") && !matchMedia("(prefers-reduced-motion)").matches) {
+  if (isHero && !matchMedia("(prefers-reduced-motion)").matches) {
     const [play] = layout.updatemenus[0].buttons;
     Plotly.animate(plot, ...play.args).catch(() => {}); // pausing rejects the promise
   }

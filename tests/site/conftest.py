@@ -24,7 +24,7 @@ def screenshots():
 
 
 @pytest.fixture(scope="module")
-def context(browser):
+def context(browser, screenshots, request):
     "A laptop's window with no network but loopback. `faults` lists what went wrong in it."
     context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
     context.set_default_timeout(120_000)
@@ -38,4 +38,6 @@ def context(browser):
     context.on("console", lambda note: note.type == "error" and faults.append(note.text))
     context.on("weberror", lambda error: faults.append(str(error.error)))
     yield context
+    for page in context.pages:  # after a failure, this shows why
+        page.screenshot(path=screenshots / f"end_of_{request.module.__name__}.png")
     context.close()
