@@ -28,7 +28,7 @@ from ..report import write_page
 from ..traits.files import write_csv
 from ..viz.colours import base_layout, organ_colour
 
-# %% ../../nbs/api/batch/report.ipynb #62123f5e
+# %% ../../nbs/api/batch/report.ipynb #f923647b
 PLANT_TRAITS = {
     "leaf_area_mm2": "Leaf area",
     "height_mm": "Height",
@@ -47,7 +47,7 @@ def _panels(plants: pd.DataFrame) -> Iterator[tuple[str, str, str, str]]:
             yield group_name(genotype), "genotype", genotype, "treatment"
     for treatment, rows in plants.groupby("treatment"):
         if rows.genotype.nunique() > 1:
-            yield f"genotypes, {group_name(treatment)}", "treatment", treatment, "genotype"
+            yield f"genotypes: {group_name(treatment)}", "treatment", treatment, "genotype"
 
 
 def _listed(trace: dict[str, Any]) -> dict[str, Any]:
@@ -228,7 +228,13 @@ _PAGE = """
 </main>
 """
 
-# %% ../../nbs/api/batch/report.ipynb #4f9e5485
+# %% ../../nbs/api/batch/report.ipynb #60741722
+def _on_scan_days(curves: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    "Without the days on which only other genotypes were scanned."
+    scanned = whole.loc[whole.source == "measured", ["genotype", "day"]].drop_duplicates()
+    return curves.merge(scanned) if curves.day.isin(scanned.day).all() else curves
+
+
 def write_comparison(experiment: Experiment, name: str) -> None:
     "Add `report.html`, and its curves as `curves.csv`, to an experiment's tables."
     plants, whole, curves = experiment.plants, experiment.rows(*PLANT_TRAITS), {}
@@ -237,6 +243,7 @@ def write_comparison(experiment: Experiment, name: str) -> None:
         leaves, days = experiment.rows(*LEAF_TRAITS, ranked=True), shared_days(whole)
         curves = {trait: group_curves(whole, trait, GROUPS, days) for trait in PLANT_TRAITS}
         curves |= {t: group_curves(leaves, t, [*GROUPS, "rank"], days) for t in LEAF_TRAITS}
+        curves = {trait: _on_scan_days(rows, whole) for trait, rows in curves.items()}
     columns = [*GROUPS, "variable", "rank", "day", "plants", "mean", "sd", "low", "high"]
     stacked = pd.concat([rows.assign(variable=t) for t, rows in curves.items()] or [pd.DataFrame()])
     write_csv(stacked.reindex(columns=columns), folder / "curves.csv")
