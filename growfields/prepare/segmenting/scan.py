@@ -49,7 +49,7 @@ def _usable(points: np.ndarray, owner: str) -> np.ndarray:
         )
     return points
 
-# %% ../../../nbs/api/prepare/segmenting/scan.ipynb #c504553b
+# %% ../../../nbs/api/prepare/segmenting/scan.ipynb #acf01924
 @dataclass(frozen=True, eq=False)
 class Opinion:
     "What the network makes of one scan."
@@ -91,14 +91,17 @@ def form_opinion(scan: Scan, network: Segmenter) -> Opinion:
         plant[plant] = _classes_at(opinion, scan.points[plant])[:, OTHER_CLASS] < 0.5
         opinion = _ask(scan, plant, network)
     _, leaf, other = opinion.classes.mean(axis=0)
-    if other < 0.5 and leaf > 0.1 and np.ptp(node_organs(opinion)):
+    broad = np.mean(
+        (opinion.graph.covariances**2).sum(axis=(1, 2)) < 0.9
+    )  # a wire has 1, a blade ½
+    if other < 0.5 and min(leaf, broad) > 0.1 and np.ptp(node_organs(opinion)):
         return opinion
     raise ScanError(
         f"{scan.title} does not look like a plant: no stem with leaves was found in it. Crop the "
         "scan to one plant, check which columns are x, y and z, or label it yourself."
     )
 
-# %% ../../../nbs/api/prepare/segmenting/scan.ipynb #b33a2a4a
+# %% ../../../nbs/api/prepare/segmenting/scan.ipynb #6417ae61
 def node_organs(
     opinion: Opinion,
     leafy: float = 0.5,  # probability above which a node is leaf
@@ -113,8 +116,9 @@ def node_organs(
         groups = join_nodes(leaf.sum(), rows[opinion.pairs[inside]], opinion.odds[inside], least)
         organs[leaf] = 1 + groups
     sizes, nodes = np.bincount(organs), opinion.graph.nodes
-    weak = [organ for organ, sure in _overlaps(opinion, organs).items() if organ and sure < 0.35]
-    gone = (sizes[organs] < 4) | np.isin(organs, weak)
+    needed = np.select([sizes < 4, sizes < 0.01 * len(nodes)], [np.inf, 0.75], 0.35)
+    weak = [leaf for leaf, sure in _overlaps(opinion, organs).items() if sure < needed[leaf]]
+    gone = np.isin(organs, weak) & (organs != STEM)
     if not gone.all():
         organs[gone] = organs[~gone][KDTree(nodes[~gone]).query(nodes[gone])[1]]
     sizes = np.bincount(organs)
