@@ -14,7 +14,7 @@ from scipy.interpolate import BSpline
 
 from .poses import UP, shortest_turn, unit
 
-# %% ../../nbs/api/geometry/spine.ipynb #018ea77c
+# %% ../../nbs/api/geometry/spine.ipynb #59d80fb2
 @dataclass(frozen=True, eq=False)
 class Spine:
     "A curve with a set of axes at each of its K evenly spaced nodes."
@@ -33,20 +33,27 @@ class Spine:
         steps = self.spacing * unit(self.axes[:-1, :, 2] + self.axes[1:, :, 2])
         return self.base + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
 
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray]:
+        "(12, K) each node with its axes, and (12, K − 1) the change to the next."
+        table = np.hstack([self.nodes, self.axes.reshape(-1, 9)]).T.copy()
+        return table, np.diff(table)
+
     def _at(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        "Centres (N, 3) and axes (N, 3, 3); past either end the curve runs straight on."
+        "Centres (3, N) and axes (3, 3, N); past either end the curve runs straight on."
         inside = along.clip(0, self.length)
         node = np.minimum((inside / self.spacing).astype(int), len(self.axes) - 2)
-        share = (inside / self.spacing - node)[:, None]
-        table = np.c_[self.nodes, self.axes.reshape(-1, 9)]
-        rows = table.take(node, axis=0) + share * np.diff(table, axis=0).take(node, axis=0)
-        axes = rows[:, 3:].reshape(-1, 3, 3)
-        return rows[:, :3] + (along - inside)[:, None] * axes[:, :, 2], axes
+        table, changes = self._table
+        rows = changes.take(node, axis=1)  # points last, where NumPy's loops are quickest
+        rows *= inside / self.spacing - node
+        rows += table.take(node, axis=1)
+        axes = rows[3:].reshape(3, 3, len(along))
+        return rows[:3] + (along - inside) * axes[:, 2], axes
 
     def bend(self, straight: np.ndarray) -> np.ndarray:
         "Points in space from their (N, 3) coordinates across, normal to and along the curve."
         centres, axes = self._at(straight[:, 2])
-        return centres + axes[:, :, 0] * straight[:, :1] + axes[:, :, 1] * straight[:, 1:2]
+        return (centres + axes[:, 0] * straight[:, 0] + axes[:, 1] * straight[:, 1]).T.copy()
 
     def straighten(self, points: np.ndarray) -> np.ndarray:
         "The inverse of `bend`."
@@ -61,7 +68,9 @@ class Spine:
         along = np.where(gap == 0, after, (gap - 1) * self.spacing + before / stretch)
         for _ in range(3):  # Newton steps on the distance along
             centres, axes = self._at(along)
-            straight = np.linalg.solve(axes, (points - centres)[:, :, None])[:, :, 0]
+            straight = np.linalg.solve(axes.transpose(2, 0, 1), (points - centres.T)[..., None])[
+                ..., 0
+            ]
             along = along + (straight[:, 2] / stretch).clip(-self.spacing, self.spacing)
         return np.c_[straight[:, :2], along]
 

@@ -18,7 +18,7 @@ from .paths import cheapest_path
 from .poses import unit
 from .spine import Spine
 
-# %% ../../nbs/api/geometry/surfaces.ipynb #288ab638
+# %% ../../nbs/api/geometry/surfaces.ipynb #45dcac08
 def unroll(points: np.ndarray, spine: Spine) -> np.ndarray:
     "(N, 2) rough coordinates along and across the sheet that surrounds `spine`."
     x, y, along = spine.straighten(points).T
@@ -29,7 +29,8 @@ def unroll(points: np.ndarray, spine: Spine) -> np.ndarray:
     turned = (x + 1j * y)[slices][:, None] * np.exp(-1j * angles)[:, None]  # (slice, angle, point)
     turned -= turned.mean(axis=2, keepdims=True)
     turned /= turned.std(axis=2, keepdims=True) + 1e-12
-    basis = np.linalg.qr(turned.real[..., None] ** np.arange(3))[0]
+    across = turned.real
+    basis = np.linalg.qr(np.stack([np.ones_like(across), across, across**2], axis=3))[0]
     height = (turned.imag**2).mean(axis=2)
     explained = ((turned.imag[:, :, None] @ basis) ** 2).sum(axis=(2, 3)) / 40
     change = 0.5 * np.sin(angles[:, None] - angles) ** 2

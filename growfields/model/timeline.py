@@ -35,12 +35,13 @@ def _quaternions(frames: Sequence[Frame]) -> np.ndarray:
     turns[1:] *= np.copysign(1, (turns[1:] * turns[:-1]).sum(axis=(1, 2))).cumprod()[:, None, None]
     return turns
 
-# %% ../../nbs/api/model/timeline.ipynb #a3dd8291
+# %% ../../nbs/api/model/timeline.ipynb #eb3a009f
 class Timeline:
     "An organ's frame on any day. Outside its scans, `before` and `after` move it, if set."
 
     before: Callable[[State, float], State] | None = None  # from the first state and a day
     after: Callable[[State, float], State] | None = None  # from the last state and the days since
+    _latest: tuple[tuple[object, ...], Frame] | None = None
 
     def __init__(
         self,
@@ -101,6 +102,13 @@ class Timeline:
         return state
 
     def frame(self, day: float) -> Frame:
+        "The last one is kept, since every leaf asks for the stem's."
+        latest, key = self._latest, (day, self.before, self.after)
+        if latest is None or latest[0] != key:
+            self._latest = latest = key, self._frame(day)
+        return latest[1]
+
+    def _frame(self, day: float) -> Frame:
         anchor, (length, width), axes = self.state(day)
         base = self.stem.frame(day).to_plant(anchor[None])[0] if self.stem else anchor
         return Frame(Spine(base, axes, length), width)

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from .flow import Velocity, advance, undo
 
-# %% ../../nbs/api/model/tissue.ipynb #b22b741d
+# %% ../../nbs/api/model/tissue.ipynb #99fff93b
 @dataclass(frozen=True, eq=False)
 class Tissue:
     "An organ's points, carried through canonical space by the field."
@@ -65,7 +65,7 @@ class Tissue:
         "Where `points`, `share` of the way through a step, were at its start."
         before = self.states[index]
         after = before + share * (self.states[index + 1][: len(before)] - before)
-        nearest = KDTree(after).query(points)[1]
+        nearest = KDTree(after, balanced_tree=False, compact_nodes=False).query(points)[1]
         guess = points + before[nearest] - after[nearest]
         return undo(partial(self._part_step, index, share), points, guess)
 

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['MIN_POINTS', 'MAX_POINTS', 'STATIONS', 'LeafShape', 'measure_leaf']
 
-# %% ../../nbs/api/traits/leaves.ipynb #ec7a4811
+# %% ../../nbs/api/traits/leaves.ipynb #f65f28f3
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..geometry.clouds import sample
+from ..geometry.clouds import distinct, sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.poses import UP, principal_axes, unit
 from ..geometry.spine import Spine, fit_spine
@@ -32,7 +32,7 @@ def _leaf_spine(points: np.ndarray, base: np.ndarray) -> Spine:
         far = from_base >= np.quantile(from_base, 0.92)
     return fit_spine(points, from_base / from_base[far].mean(), base, points[far].mean(axis=0))
 
-# %% ../../nbs/api/traits/leaves.ipynb #a5c42a19
+# %% ../../nbs/api/traits/leaves.ipynb #ecebf09e
 MIN_POINTS = 10  # fewer show no shape at all
 MAX_POINTS = 3000  # more add time and little accuracy
 STATIONS = 41
@@ -139,7 +139,7 @@ class LeafShape:
 
 def measure_leaf(points: np.ndarray, base: np.ndarray) -> LeafShape | None:
     "The shape of a leaf's (N, 3) `points`, attached near `base`; None if they show no surface."
-    points = np.unique(sample(points, MAX_POINTS), axis=0)
+    points = distinct(sample(points, MAX_POINTS))
     if len(points) < MIN_POINTS:
         return None
     leaf = LeafShape(fit_sheet(points, _leaf_spine(points, base)))

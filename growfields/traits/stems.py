@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['StemShape', 'measure_stem']
 
-# %% ../../nbs/api/traits/stems.ipynb #ec7a4811
+# %% ../../nbs/api/traits/stems.ipynb #f17a3e63
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry.clouds import sample
+from ..geometry.clouds import distinct, sample
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.poses import unit
 from ..geometry.spine import Spine, fit_spine
 from .leaves import MIN_POINTS
 
-# %% ../../nbs/api/traits/stems.ipynb #bf6434cb
+# %% ../../nbs/api/traits/stems.ipynb #0be88062
 @dataclass(frozen=True, eq=False)
 class StemShape:
     "A stem's main axis."
@@ -38,7 +38,7 @@ class StemShape:
 
 def measure_stem(points: np.ndarray) -> StemShape | None:
     "The shape of a stem's (N, 3) `points` in the plant frame; None if they are too few."
-    points = np.unique(sample(points, 1200), axis=0)
+    points = distinct(sample(points, 1200))
     if len(points) < MIN_POINTS:
         return None
     graph = neighbour_graph(np.vstack([points, np.zeros(3)]))
