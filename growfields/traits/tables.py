@@ -139,29 +139,33 @@ def _model_rows(
     table.loc[table.day.isin(measured.day), "flag"] = "missing from this day's scan"
     return table.assign(source=np.where(table.day > measured.day.max(), "forecast", "interpolated"))
 
-# %% ../../nbs/api/traits/tables.ipynb #2b649dbe
-def _log_slope(rows: pd.DataFrame, size: str) -> np.ndarray:
-    def through(*sources: str) -> np.ndarray:
-        knots = rows[rows.source.isin(sources) & (rows[size] > 0)]
-        if len(knots) < 2:
-            return np.full(len(rows), np.nan)
-        return PchipInterpolator(knots.day, np.log(knots[size]), extrapolate=False)(rows.day, 1)
+# %% ../../nbs/api/traits/tables.ipynb #7327b4fb
+def _log_slope(days: np.ndarray, sizes: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    def through(knots: np.ndarray) -> np.ndarray:
+        if (knots := knots & (sizes > 0)).sum() < 2:
+            return np.full(len(days), np.nan)
+        return PchipInterpolator(days[knots], np.log(sizes[knots]), extrapolate=False)(days, 1)
 
-    return np.where(rows.source == "forecast", through("measured", "forecast"), through("measured"))
+    measured, forecast = sources == "measured", sources == "forecast"
+    slopes = through(measured)
+    return np.where(forecast, through(measured | forecast), slopes) if forecast.any() else slopes
 
 
 def _with_growth(rows: pd.DataFrame) -> pd.DataFrame:
     "One organ's rows in time order, with rates and intervals."
-    rows = rows.assign(relative_rate_per_day=_log_slope(rows, "area_mm2"))
-    rows["growth_rate_mm2_per_day"] = rows.relative_rate_per_day * rows.area_mm2
-    rows["elongation_mm_per_day"] = _log_slope(rows, "length_mm") * rows.length_mm
-    scans = rows[rows.source == "measured"]
-    modelled = (rows.source != "measured") & (rows.organ > STEM)
-    for size, doubt in zip(SIZES, DOUBTS):
-        guessed = log_half_width(size, scans.day, scans[size], rows.day)
-        half = np.where(modelled, np.fmax(guessed, rows[doubt]), rows[doubt])
-        rows[f"{size}_low"], rows[f"{size}_high"] = rows[size].to_numpy() * np.exp([-half, half])
-    return rows
+    days, sources = rows.day.to_numpy(float), rows.source.to_numpy()
+    sizes = {size: rows[size].to_numpy(float) for size in SIZES}
+    area, length = sizes["area_mm2"], sizes["length_mm"]
+    new = {"relative_rate_per_day": _log_slope(days, area, sources)}
+    new["growth_rate_mm2_per_day"] = new["relative_rate_per_day"] * area
+    new["elongation_mm_per_day"] = _log_slope(days, length, sources) * length
+    scans = sources == "measured"
+    modelled = ~scans & (rows.organ.to_numpy() > STEM)
+    for size, doubt in zip(SIZES, rows[DOUBTS].to_numpy(float).T):
+        guessed = log_half_width(size, days[scans], sizes[size][scans], days)
+        half = np.where(modelled, np.fmax(guessed, doubt), doubt)
+        new[f"{size}_low"], new[f"{size}_high"] = sizes[size] * np.exp([-half, half])
+    return pd.concat([rows, pd.DataFrame(new, rows.index)], axis=1)
 
 
 def _ranks(table: pd.DataFrame) -> pd.Series:
