@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['tissue_paths', 'Fitted', 'Explorer', 'explore']
 
-# %% ../../nbs/api/viz/explorer.ipynb #38e6400b
+# %% ../../nbs/api/viz/explorer.ipynb #99ffd88f
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import zip_longest
 from typing import Any, Protocol
 
 import ipywidgets as widgets
 import numpy as np
 import plotly.graph_objects as go
+import traitlets
+from anywidget import AnyWidget
+from plotly.offline import get_plotlyjs
 
 from ..geometry.clouds import sample
 from ..geometry.poses import unit
@@ -85,7 +87,49 @@ def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
 
-# %% ../../nbs/api/viz/explorer.ipynb #57bed895
+# %% ../../nbs/api/viz/explorer.ipynb #030f4f7d
+_SCRIPT = """
+function render({ model, el }) {
+  const Plotly = module.exports, config = { displaylogo: false, scrollZoom: true };
+  const row = el.appendChild(document.createElement("div"));
+  row.style.cssText = "display: flex; flex-wrap: wrap; align-items: center; background: white";
+  const [view, curve] = ["3 1 420px", "2 1 300px"].map((flex) => {
+    const panel = row.appendChild(document.createElement("div"));
+    panel.style.cssText = `flex: ${flex}; min-width: 0; overflow: hidden`;
+    return panel;
+  });
+  let drawnCurve, waiting = false;
+  function draw() {
+    waiting = false;
+    if (!row.clientWidth || !model.get("view")) return;
+    const { data, layout } = JSON.parse(model.get("view")), day = model.get("day");
+    if (view.layout?.meta === layout.meta)  // the same frame: keep the camera, even in mid-turn
+      layout.scene.camera = view._fullLayout.scene._scene.getCamera();
+    Plotly.react(view, data, { ...layout, width: view.clientWidth }, config);
+    if (drawnCurve !== model.get("curve") || curve.layout.width !== curve.clientWidth) {
+      const { data, layout } = JSON.parse((drawnCurve = model.get("curve")));
+      Plotly.react(curve, data, { ...layout, width: curve.clientWidth }, config);
+    }
+    Plotly.relayout(curve, { "shapes[0].x0": day, "shapes[0].x1": day });
+  }
+  const drawSoon = () => (waiting ||= requestAnimationFrame(draw));
+  const watcher = new ResizeObserver(drawSoon);
+  watcher.observe(row);
+  model.on("change", drawSoon);
+  return () => [watcher.disconnect(), Plotly.purge(view), Plotly.purge(curve)];
+}
+export default { render };
+"""
+
+
+class _Screen(AnyWidget):
+    "Two Plotly figures, as JSON, and the day that is marked on the second."
+
+    _esm = f"const module = {{ exports: {{}} }};\n{get_plotlyjs()}\n{_SCRIPT}"
+    view, curve = traitlets.Unicode().tag(sync=True), traitlets.Unicode().tag(sync=True)
+    day = traitlets.Float().tag(sync=True)
+
+# %% ../../nbs/api/viz/explorer.ipynb #57f45863
 class Fitted(Growth, Protocol):
     "A model with canonical frames, such as a `GrowField`."
 
@@ -98,7 +142,7 @@ _TRAITS = {"Area": "area_mm2", "Length": "length_mm", "Width": "width_mm"}
 _LAYERS = ("Scans", "Velocity", "Trails", "Growth rate")
 
 
-def _empty_view() -> go.FigureWidget:
+def _empty_view() -> go.Figure:
     traces = [
         _cloud([], name="Model", mode="markers", marker=_dot(1.9)),
         _cloud([], name="Scans", mode="markers", marker=_dot(1.5) | {"color": INK}),
@@ -106,8 +150,7 @@ def _empty_view() -> go.FigureWidget:
         _cloud([], name="Trails", mode="lines", line={"color": "#555555", "width": 1.5}),
         _cloud([], name="Names", mode="text", textfont={"size": 14, "color": INK}),
     ]
-    layout = base_layout(width=540, height=500, showlegend=False, hovermode=False)
-    return go.FigureWidget(traces, layout)
+    return go.Figure(traces, base_layout(height=500, showlegend=False, hovermode=False))
 
 
 def _row(*children: widgets.Widget) -> widgets.HBox:
@@ -122,12 +165,8 @@ class Explorer(widgets.VBox):
         self._whole = _stage(frames, model.series, 150)
         self._leaf_stage = cache(partial(_canonical_stage, model.plant, self._whole))
         self._paint = cache(partial(paint, model, frames))
-        self.view = _empty_view()
-        layout = base_layout(width=370, height=380, showlegend=False)
-        self.curve = go.FigureWidget([go.Scatter()] * 3, layout)  # band, line and dots
-        self.curve.add_vline(frames[-1].day, line={"color": INK, "width": 1})
-        self.caption = widgets.Label()
-        super().__init__([*self._controls(), _row(self.view, self.curve), self.caption])
+        self.view, self._screen, self.caption = _empty_view(), _Screen(), widgets.HTML()
+        super().__init__([*self._controls(), self._screen, self.caption])
         self._draw_all()
 
     def _controls(self) -> list[widgets.HBox]:
@@ -138,7 +177,7 @@ class Explorer(widgets.VBox):
             options=days, index=len(days) - 1, description="Day", **snug
         )
         self.day.layout.margin = "2px 12px"
-        self.day.layout.flex = "0 1 760px"
+        self.day.layout.flex = "1 1 200px"
         self.play = widgets.Play(len(days) - 1, max=len(days) - 1, interval=120)
         widgets.jslink((self.play, "value"), (self.day, "index"))
         names = [(organ_name(leaf), leaf) for leaf in leaves]
@@ -166,24 +205,22 @@ class Explorer(widgets.VBox):
         return self._paint("growth" if self.layers["Growth rate"].value else "organ")
 
     def _draw_all(self) -> None:
-        curve = plot_curves(self._table[self._table.organ == self.leaf.value], self.trait.value)
+        self.curve = plot_curves(
+            self._table[self._table.organ == self.leaf.value], self.trait.value
+        )
         first, last = self._model.series.days[[0, -1]]
-        top = np.nanmax(np.hstack([1, *(trace.y for trace in curve.data)]))
-        with self.curve.batch_update():
-            for slot, trace in zip_longest(self.curve.data, curve.data):
-                slot.update(trace, visible=trace is not None)
-            self.curve.layout.xaxis.title.text = curve.layout.xaxis.title.text
-            self.curve.layout.yaxis.title.text = curve.layout.yaxis.title.text
-            # With fixed ranges, moving the line redraws nothing else.
-            self.curve.layout.xaxis.range = first - (last - first) / 30, last + (last - first) / 30
-            self.curve.layout.yaxis.range = 0, 1.05 * top
-        scene = dict(self._shown.scene)
-        if self.view.layout.meta == self.frame.value:
-            del scene["camera"]
-        with self.view.batch_update():
-            self.view.layout.update(scene=scene, meta=self.frame.value)
-            self.view.data[0].marker.update(self._colours.scale)
-        self._draw_day()
+        top = np.nanmax(np.hstack([1, *(trace.y for trace in self.curve.data)]))
+        self.curve.update_layout(  # with fixed ranges, moving the line redraws nothing else
+            xaxis_range=[first - (last - first) / 30, last + (last - first) / 30],
+            yaxis_range=[0, 1.05 * top],
+            shapes=[{"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line_width": 1}],
+            showlegend=False,
+        )
+        self.view.update_layout(scene=self._shown.scene, meta=self.frame.value)
+        self.view.data[0].marker.update(self._colours.scale)
+        with self._screen.hold_sync():
+            self._screen.curve = self.curve.to_json()
+            self._draw_day()
 
     def _draw_day(self) -> None:
         stage, index, leaf = self._shown, self.day.index, self.leaf.value
@@ -208,7 +245,8 @@ class Explorer(widgets.VBox):
                 trace.update(_cloud(layers[trace.name][0] if trace.name in layers else []))
             tops = [points[points[:, 2].argmax()] for points in map(frame.organ, named)]
             names.update(_cloud(tops, text=list(map(str, named))))
-        self.curve.layout.shapes[0].update(x0=frame.day, x1=frame.day)
+        with self._screen.hold_sync():
+            self._screen.view, self._screen.day = self.view.to_json(), frame.day
         absent = f"{organ_name(leaf)} is not there on this day." * (leaf not in frame.organs)
         self.caption.value = " ".join([absent, *(note for _, note in layers.values())]).strip()
 

@@ -102,5 +102,7 @@ def test_every_control(lab, context, screenshots):
     page.wait_for_function(f"Math.abs({TOP} - 1) < 0.2")
     page.screenshot(path=screenshots / "explorer_canonical.png")
     page.set_viewport_size({"width": 760, "height": 1300})
+    page.wait_for_function(f"{VIEW}._fullLayout.width == {CURVE}._fullLayout.width")
     page.screenshot(path=screenshots / "explorer_narrow.png")
+    assert not page.locator("[title*='log entr']:visible").count()  # where callbacks' errors go
     assert context.faults == [] and not page.locator("[data-mime-type*=stderr]").count()
