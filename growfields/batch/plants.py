@@ -79,7 +79,7 @@ def _listed(manifest: Path, timing: dict[str, Any]) -> list[PlantFiles]:
             csv.writer(file).writerows([whole[0], *(row.values() for row in whole)])
         return [*_grouped(*find_scans(copy, **timing)), *broken.values()]
 
-# %% ../../nbs/api/batch/plants.ipynb #e2a63b26
+# %% ../../nbs/api/batch/plants.ipynb #02d0849d
 OUTPUT_MARK = ".growfields.batch"  # an empty file in each folder that a batch has written to
 _NAME = re.compile(r"(?i)(?:(?P<genotype>.+)_)?(?P<treatment>[^_]+)_plant[-_]?\d+")
 
@@ -101,14 +101,22 @@ def _read_folder(
     folder: Path, files: list[Path], root: Path, timing: dict[str, Any]
 ) -> list[PlantFiles]:
     parts = folder.relative_to(root).parts
+    readable = [file for file in files if os.access(file, os.R_OK)]
+    lost = [
+        PlantFiles(file.stem, error=f"{file} cannot be opened. Check its permissions or its link.")
+        for file in sorted(set(files) - set(readable))
+    ]
     try:
-        manifests = [file for file in files if file.is_file() and is_manifest(file)]
-        if len(manifests) == 1:
+        if len(manifests := list(filter(is_manifest, readable))) == 1:
             return _listed(manifests[0], timing)
-        plants = _grouped(*find_scans(files, **timing))
-    except (ScanError, OSError) as error:
+        plants = _grouped(*find_scans(readable, **timing)) if readable else lost[:1]
+    except ScanError as error:
         plants = [PlantFiles(folder.name, error=str(error))]
-    return [_placed(plant, parts, len(plants) == 1) for plant in plants]
+    if len(plants) == 1:
+        return [
+            _placed(replace(plants[0], error=lost[0].error) if lost else plants[0], parts, True)
+        ]
+    return [_placed(plant, parts, False) for plant in plants] + lost
 
 
 def _search(
@@ -143,7 +151,7 @@ def _search(
             return together, files
     return own + below if any(plant.is_series for plant in own) or not below else below, files
 
-# %% ../../nbs/api/batch/plants.ipynb #1bce0fef
+# %% ../../nbs/api/batch/plants.ipynb #a6ef12b7
 def _on_one_clock(
     plants: list[PlantFiles], root: Path, timing: dict[str, Any]
 ) -> Iterator[PlantFiles]:
@@ -153,7 +161,7 @@ def _on_one_clock(
     ]
     shared: dict[Path, float] = {}
     with suppress(ScanError):  # times that are not written alike
-        days = read_times(names, timing["time_format"], timing["year"])[0] if names else []
+        days = read_times(names, timing["time_format"], timing["year"])[0] if names else np.zeros(0)
         shared = {scan.files[0]: float(day) for scan, day in zip(scans, days)}
     for plant in plants:
         late = [shared.get(scan.files[0], scan.day) - scan.day for scan in plant.scans]

@@ -75,7 +75,7 @@ def job_script(cluster: Cluster) -> str:
     except ValueError as error:
         raise GrowFieldsError(f"Cannot describe the job: {error}. Give memory as 8GB.") from error
 
-# %% ../../nbs/api/batch/slurm.ipynb #f2dd2250
+# %% ../../nbs/api/batch/slurm.ipynb #c617f60f
 async def _submitted(slurm: SLURMCluster) -> None:
     await slurm
     for job in list(slurm.workers.values()):
@@ -90,7 +90,7 @@ def start_slurm(cluster: Cluster, tasks: int, stack: ExitStack) -> tuple[str, Te
     jobs = min(cluster.workers or 1, tasks)
     try:
         slurm = SLURMCluster(
-            job_cls=_TunnelledJob,
+            job_cls=_TunnelledJob,  # type: ignore[arg-type]
             scheduler_options=SCHEDULER_OPTIONS | {"port": 0},
             silence_logs=logging.CRITICAL,
             **_job_options(cluster),

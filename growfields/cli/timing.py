@@ -11,11 +11,11 @@ from typing import Annotated
 
 import typer
 
-# %% ../../nbs/api/cli/timing.ipynb #1e485286
+# %% ../../nbs/api/cli/timing.ipynb #7d2debe6
 def timing(
     parts: Annotated[
         list[str] | None,
-        typer.Argument(help="Any of start, python, command, batch and memory; all by default."),
+        typer.Argument(help="Any of start, batch, python, command and memory; all by default."),
     ] = None,
     out: Annotated[
         Path | None,
@@ -25,12 +25,13 @@ def timing(
     redo: Annotated[
         bool, typer.Option("--redo", help="First drop the file's records of these parts.")
     ] = False,
+    large: Annotated[bool, typer.Option(help="Include the ten-fold sizes.")] = True,
 ) -> None:
-    "Time every step on simulated plants, with peak memory. It takes about a quarter of an hour."
+    "Time every step on simulated plants, with peak memory."
     from growfields.evaluation.timing import PARTS, time_product
 
     line = "{part:8} {size:11} {step!s:20} {seconds:8.2f} s {peak_gb:6.2f} GB"
-    for record in time_product(parts or list(PARTS), out, cores, redo):
+    for record in time_product(parts or list(PARTS), out, cores, redo, large):
         typer.echo(line.format(**record))
 
 

@@ -44,7 +44,7 @@ def write_plant(folder: Path, **plant: Any) -> Path:
         np.savetxt(folder / f"day{scan.day:.3f}.txt", rows, "%.4f %.4f %.4f %d")
     return folder
 
-# %% ../../nbs/api/evaluation/timing.ipynb #9111ecda
+# %% ../../nbs/api/evaluation/timing.ipynb #78c73f52
 Record = dict[str, Any]
 _GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024  # in the unit of `ru_maxrss`
 
@@ -76,7 +76,7 @@ def _steps(scans: Path, usual: bool, **changes: Any) -> Iterator[str]:
         yield "fit, default"
     model = new("draft", **changes).fit(series, progress=False)
     yield "fit, draft"
-    for day in np.linspace(*series.days[[0, -1]], 20):
+    for day in np.linspace(series.days[0], series.days[-1], 20):
         leaf = model.at(day).organ(1)
     yield "at"
     model.track(np.resize(leaf, (1000, 3)), 1, series.days[-1], series.days)
@@ -211,12 +211,12 @@ def _memory(bench: _Bench, size: str, plants: int = 350) -> Iterator[Record]:
         with suppress(psutil.Error):
             batch.terminate()
 
-# %% ../../nbs/api/evaluation/timing.ipynb #67b4c6bd
+# %% ../../nbs/api/evaluation/timing.ipynb #3c710f62
 PARTS: dict[str, tuple[Callable[[_Bench, str], Iterator[Record]], Sequence[str]]] = {
     "start": (_start, ["usual"]),
+    "batch": (_batch, ["usual"]),
     "python": (_python, list(SIZES)),
     "command": (_command, list(SIZES)),
-    "batch": (_batch, ["usual"]),
     "memory": (_memory, ["tiny"]),
 }
 
@@ -234,6 +234,7 @@ def time_product(
     path: str | Path | None = None,  # a JSON-lines file of records
     cores: int | None = None,  # how many to use; all by default
     redo: bool = False,  # first drop the file's records of these parts
+    large: bool = True,  # or leave out the ten-fold sizes
 ) -> Iterator[Record]:
     "A record for each step."
     for part in set(parts) - set(PARTS):
@@ -243,6 +244,8 @@ def time_product(
     cores = cores or os.cpu_count() or 1
     for part, size in [(name, size) for name in parts for size in PARTS[name][1]]:
         run = {"part": part, "size": size}
+        if size.startswith("10x") and not large:
+            continue
         if not any(run.items() <= record.items() for record in records):
             about = {"cores": cores, "machine": f"{platform.system()} {platform.machine()}"}
             with TemporaryDirectory() as folder:
