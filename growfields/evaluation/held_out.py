@@ -104,7 +104,7 @@ def score_paper(motion: Motion, trial: Trial) -> dict[str, Any]:
     misses = [strict_misses(motion, known, trial.test[k], partial(place, k)) for k in trial.scored]
     return summarise(misses, often_seen(trial.test) if motion.sees_organs else [])
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #e0efee29
+# %% ../../nbs/api/evaluation/held_out.ipynb #86b7b0bb
 def _registration(guess: Scan, trial: Trial, index: int) -> Pose:
     "One rigid move of the whole `guess` onto the held-out scan's training half."
     moving, fixed = sample(guess.points, 500), sample(trial.training[index].points, 500)
@@ -118,12 +118,17 @@ def _registration(guess: Scan, trial: Trial, index: int) -> Pose:
 def _blind_misses(
     guess: Scan, trial: Trial, index: int, organs: Collection[int]
 ) -> tuple[Misses, Pose]:
-    pose, scan = _registration(guess, trial, index), trial.test[index]
+    "The scores, and the rigid move that lays organ on organ."
+    pose, seen, scan = _registration(guess, trial, index), trial.training[index], trial.test[index]
+    cd = chamfer_distance(pose(guess.points), scan.points)
+    shared = sorted(set(organs) & set(guess.organ_ids) & set(scan.organ_ids))
+    if len(guess.organ_ids) > 1 and shared:
+        parts = [[sample(one.organ(organ), 300) for organ in shared] for one in (guess, seen)]
+        pose = align_parts(parts[0], parts[1], Pose(np.eye(3), np.zeros(3)))
     each = {
-        organ: chamfer_distance(pose(guess.organ(organ)), scan.organ(organ))
-        for organ in set(organs) & set(guess.organ_ids) & set(scan.organ_ids)
+        organ: chamfer_distance(pose(guess.organ(organ)), scan.organ(organ)) for organ in shared
     }
-    return Misses(chamfer_distance(pose(guess.points), scan.points), each, {}), pose
+    return Misses(cd, each, {}), pose
 
 
 def _scaled(trial: Trial, index: int) -> Scan:
