@@ -74,18 +74,17 @@ def test_page(name, address, page, screenshots):
         plot.evaluate("plot => plot.scrollIntoView()")
         plot.and_(page.locator(".drawn")).wait_for()
 
-    links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
-    assert [link for link in set(links) if is_broken(link, address)] == []
-    assert name == "index.html" or page.locator("#quarto-sidebar a.active").count() == 1
-    assert not page.get_by_text("no WebGL").or_(page.get_by_text("WebGL is not supported")).count()
-
     for device, size in {"laptop": LAPTOP, "phone": PHONE}.items():
         page.set_viewport_size(size)
         page.evaluate("scrollTo(0, 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         if name.startswith(PICTURED):
             page.screenshot(path=screenshots / f"{name.replace('/', '_')}_{device}.png")
-    assert page.context.faults == []
+
+    links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
+    assert [link for link in set(links) if is_broken(link, address)] == []
+    assert name == "index.html" or page.locator("#quarto-sidebar a.active").count() == 1
+    assert page.context.faults == [] and not page.locator(".no-webgl").count()
 
 
 def test_the_landing_page_grows_under_its_slider(address, page):
