@@ -45,7 +45,13 @@ website:
         - guides/*
     - id: results
       title: Results
-      contents: [results/index.ipynb, results/accuracy.ipynb, "results/*"]
+      contents:
+        - results/accuracy.ipynb
+        - results/speed.ipynb
+        - results/segmentation.ipynb
+        - results/methods.ipynb
+        - results/table*
+        - results/*
     - id: reference
       title: Reference
       collapse-level: 1

@@ -27,7 +27,7 @@ def stage_page(name: str, reuse: bool) -> None:
 
 def build(patterns: list[str], jobs: int, reuse: bool) -> None:
     shutil.rmtree(STAGE, ignore_errors=True)
-    shutil.copytree(SOURCE, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb", "records"))
+    shutil.copytree(SOURCE, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb"))
     found = {path for pattern in patterns for path in SOURCE.glob(pattern)}
     names = sorted(path.relative_to(SOURCE).as_posix() for path in found)
     names = [name for name in names if name.endswith(".ipynb") and "_checkpoints" not in name]

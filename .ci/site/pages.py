@@ -87,7 +87,8 @@ def _front_matter(notebook: NotebookNode, name: str) -> dict:
     # A title such as "1. Plants" is not a list.
     title = re.sub(r"^(\d+)\.", r"\1\\.", heading[1])
     landing = {"toc": False, "body-classes": "landing"} if name == "index.ipynb" else {}
-    return {"title": title, "subtitle": heading[2] or "", **landing}
+    folded = name.startswith("results/")  # its readers came for the figures
+    return {"title": title, "subtitle": heading[2] or "", "code-fold": folded, **landing}
 
 
 def to_page(notebook: NotebookNode, name: str) -> NotebookNode:

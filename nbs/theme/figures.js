@@ -9,6 +9,7 @@ async function draw(plot) {
   if (isHero) {
     // The landing page shows the plant alone, and closer.
     layout.showlegend = false;
+    layout.scene.camera.center.z = 0.04;
     for (const axis of "xyz") {
       layout.scene[`${axis}axis`].visible = false;
       layout.scene.camera.eye[axis] *= innerWidth > 600 ? 0.72 : 0.85;

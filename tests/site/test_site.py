@@ -79,7 +79,7 @@ def test_page(name, address, page, screenshots):
         page.evaluate("scrollTo(0, 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         if name.startswith(PICTURED):
-            page.screenshot(path=screenshots / f"{name.replace('/', '_')}_{device}.png")
+            page.screenshot(path=screenshots / f"{name[:-5].replace('/', '_')}_{device}.png")
 
     links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
     assert [link for link in set(links) if is_broken(link, address)] == []
