@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Task', 'Outcome', 'run_tasks']
 
-# %% ../../nbs/api/batch/engine.ipynb #ca084692
+# %% ../../nbs/api/batch/engine.ipynb #88cb3150
+import gc
 import logging
 import os
 import pickle
@@ -25,7 +26,7 @@ from ..scans import GrowFieldsError
 if TYPE_CHECKING:
     from distributed import Client
 
-# %% ../../nbs/api/batch/engine.ipynb #b2f2ec32
+# %% ../../nbs/api/batch/engine.ipynb #e00b74c7
 Task = TypeVar("Task")
 
 
@@ -54,6 +55,7 @@ def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
         outcome = Outcome(task, function(task))
     except (Exception, SystemExit) as error:
         outcome = _failure(task, error)
+    gc.collect()  # figures hold cycles, which Python would let pile up for hundreds of tasks
     return replace(outcome, seconds=time.perf_counter() - start)
 
 
@@ -65,7 +67,10 @@ def _on_worker(function: Callable[[Task], Any], task: Task) -> bytes:
     os.environ["OMP_NUM_THREADS"] = str(threads)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(threads)
-    return cloudpickle.dumps(replace(_attempt(function, task), task=None))  # type: ignore[arg-type]
+    outcome = _attempt(function, task)
+    if not gc.get_freeze_count():
+        gc.freeze()  # the libraries that it loaded are here to stay, so need no more searching
+    return cloudpickle.dumps(replace(outcome, task=None))  # type: ignore[arg-type]
 
 
 def _send(client: "Client", worker: str, call: Callable[[], bytes]) -> Future[bytes]:
