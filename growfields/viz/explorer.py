@@ -87,10 +87,10 @@ def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
 
-# %% ../../nbs/api/viz/explorer.ipynb #030f4f7d
+# %% ../../nbs/api/viz/explorer.ipynb #f9b15b43
 _SCRIPT = """
 function render({ model, el }) {
-  const Plotly = module.exports, config = { displaylogo: false, scrollZoom: true };
+  const Plotly = module.exports, config = { displaylogo: false, showSendToCloud: false };
   const row = el.appendChild(document.createElement("div"));
   row.style.cssText = "display: flex; flex-wrap: wrap; align-items: center; background: white";
   const [view, curve] = ["3 1 420px", "2 1 300px"].map((flex) => {

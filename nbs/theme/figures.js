@@ -15,7 +15,7 @@ async function draw(plot) {
       layout.scene.camera.eye[axis] *= innerWidth > 600 ? 0.72 : 0.85;
     }
   }
-  const config = { responsive: true, displaylogo: false, scrollZoom: false };
+  const config = { responsive: true, displaylogo: false, showSendToCloud: false, scrollZoom: false };
   config.displayModeBar = innerWidth > 600 && "hover";
   await Plotly.newPlot(plot, { data, layout, frames, config });
   plot.classList.add("drawn");

@@ -74,9 +74,10 @@ def test_every_control(lab, context, screenshots):
     page.mouse.down()
     page.mouse.move(box["x"] + 0.58 * box["width"], box["y"] + box["height"] / 2, steps=3)
     page.mouse.up()
-    page.wait_for_function(f"Math.abs({VIEW}.layout.scene.camera.eye.x - {before['x']}) > 0.1")
-    turned = page.evaluate(CAMERA)
+    page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
     scrub(0.2)
+    turned = page.evaluate(CAMERA)
+    assert turned != pytest.approx(before, abs=0.1)
     page.wait_for_function(f"{TOP} < {0.8 * grown}")
 
     page.locator(".widget-play .fa-play").click()
