@@ -92,7 +92,7 @@ def junk(rng: np.random.Generator, count: int = 6000) -> Scan:
         parts.append(Rotation.from_quat(rng.normal(size=4)).apply(part) + rng.normal(0, 0.8, 3))
     return Scan(30 * np.vstack(parts))
 
-# %% ../../../nbs/api/prepare/segmenting/examples.ipynb #1d4cc748
+# %% ../../../nbs/api/prepare/segmenting/examples.ipynb #cb4b4b59
 def _simulated(rng: np.random.Generator) -> Scan:
     kind, leaves = str(rng.choice(list(SPECIES))), int(rng.integers(2, 11))
     seed = int(rng.integers(2**31))
@@ -110,7 +110,7 @@ def examples(plants: Sequence[PlantSeries], rng: np.random.Generator) -> Iterato
             yield _rescanned(junk(rng), rng)
             continue
         if plants and rng.random() > 1 / 8:
-            plant = upright[plants[rng.integers(len(plants))]]
+            plant = upright[plants[int(rng.integers(len(plants)))]]
             organs = np.array([len(scan.organ_ids) for scan in plant])
             scan = plant[int(rng.choice(len(plant), p=organs / organs.sum()))]
         else:

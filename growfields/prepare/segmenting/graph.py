@@ -18,7 +18,7 @@ from scipy.spatial.distance import cdist
 
 from ...geometry.poses import unit
 
-# %% ../../../nbs/api/prepare/segmenting/graph.ipynb #1aa7dcf5
+# %% ../../../nbs/api/prepare/segmenting/graph.ipynb #ef5f2225
 @numba.njit(fastmath=True, cache=True, nogil=True)
 def farthest_points(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     "(count,) rows of under 2¹⁴ float32 `points`, and (N,) which of those each point is nearest to."
@@ -35,7 +35,7 @@ def farthest_points(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
         most = np.int32(0)
         for point in range(len(points)):
             most = max(most, np.int32(bits[point] & ~16383 | point))
-        row = most & 16383
+        row = int(most & 16383)
     return rows, cells
 
 # %% ../../../nbs/api/prepare/segmenting/graph.ipynb #4b76a506
