@@ -114,7 +114,7 @@ def _leftovers(folder: Path, written: Collection[str]) -> list[Path]:
     inside = [file for file in listed if file.resolve().is_relative_to(folder.resolve())]
     return [file for file in inside if file.is_file() and _checksum(file) == listed[file]]
 
-# %% ../nbs/api/job.ipynb #0b28a28d
+# %% ../nbs/api/job.ipynb #ee53e65f
 def run_job(
     series: PlantSeries,
     model: "GrowField",  # not yet fitted
@@ -127,7 +127,7 @@ def run_job(
     extras = extras or Extras()
     extras.check(series, model.settings.segment)
     with staged(folder) as scratch:  # before fitting, so an unusable folder is reported at once
-        model.fit(series, progress, corrections)
+        model.fit(series, progress=progress, corrections=corrections)
         results = _write_outputs(model, scratch, extras)
         names = _write_ledger(scratch)
         leftovers = _leftovers(Path(folder), names)

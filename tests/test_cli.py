@@ -174,7 +174,7 @@ def test_a_stopped_run_leaves_earlier_output_intact(scans, rerun, monkeypatch, f
     ("options", "cause"),
     [
         (["-o", "{out}/traits.csv"], "Cannot write to"),
-        (["--device", "cuda:99"], "not available here"),
+        (["--device", "cuda:99"], "no device"),
         (["--unit", "furlong"], "is unknown"),
         (["--forecast", "9"], "Choose from 0 to 1,"),
         (["--export", "stl"], "no export 'stl'"),
