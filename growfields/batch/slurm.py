@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['job_script', 'start_slurm']
 
-# %% ../../nbs/api/batch/slurm.ipynb #51dc3698
+# %% ../../nbs/api/batch/slurm.ipynb #87ca82c5
 import logging
 import shlex
 import shutil
@@ -18,7 +18,14 @@ import dask
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import Status
 
-from .cluster import LOOPBACK, SCHEDULER_OPTIONS, WORKER_OPTIONS, Cluster, Tend
+from growfields.batch.cluster import (
+    LOOPBACK,
+    SCHEDULER_OPTIONS,
+    WORKER_OPTIONS,
+    WORKER_SETTINGS,
+    Cluster,
+    Tend,
+)
 from ..scans import GrowFieldsError
 
 # %% ../../nbs/api/batch/slurm.ipynb #543eac2e
@@ -45,12 +52,14 @@ class _TunnelledJob(SLURMJob):
         await super().close()
         self.status = Status.closed  # Dask insists on it, and dask-jobqueue forgets
 
-# %% ../../nbs/api/batch/slurm.ipynb #a7721086
+# %% ../../nbs/api/batch/slurm.ipynb #a4bddcd8
 def _job_options(cluster: Cluster) -> dict[str, Any]:
     def site(key: str) -> list[str]:
         return dask.config.get(f"jobqueue.slurm.{key}", None) or []
 
     threads = cluster.threads or 2
+    variables = WORKER_SETTINGS | {"OMP_NUM_THREADS": str(threads)}
+    exports = [f"export {name}={value}" for name, value in variables.items()]
     return {
         "job_name": "growfields",
         "queue": cluster.partition,
@@ -63,7 +72,7 @@ def _job_options(cluster: Cluster) -> dict[str, Any]:
         "interface": "",
         "python": shlex.quote(sys.executable),
         "job_extra_directives": site("job-extra-directives") + ["--gres=gpu:1"] * bool(cluster.gpu),
-        "job_script_prologue": [*site("job-script-prologue"), f"export OMP_NUM_THREADS={threads}"],
+        "job_script_prologue": site("job-script-prologue") + exports,
         "worker_extra_args": [*WORKER_OPTIONS, "--worker-port", "$port"],
     }
 
