@@ -26,7 +26,7 @@ from ..scans import GrowFieldsError
 if TYPE_CHECKING:
     from distributed import Client
 
-# %% ../../nbs/api/batch/engine.ipynb #e00b74c7
+# %% ../../nbs/api/batch/engine.ipynb #febbe34e
 Task = TypeVar("Task")
 
 
@@ -55,7 +55,7 @@ def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
         outcome = Outcome(task, function(task))
     except (Exception, SystemExit) as error:
         outcome = _failure(task, error)
-    gc.collect()  # figures hold cycles, which Python would let pile up for hundreds of tasks
+    gc.collect()  # figures hold cycles, which Python is slow to free beside large libraries
     return replace(outcome, seconds=time.perf_counter() - start)
 
 
