@@ -137,7 +137,7 @@ def _places(coarse: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, np.n
     centres = np.einsum("ijs,jx->ixs", near, coarse) / near.sum(axis=1)[:, None]
     return np.column_stack(numbers), (centres - coarse[..., None]) / [1.5, 3, 6]
 
-# %% ../../../nbs/api/prepare/segmenting/graph.ipynb #c38951de
+# %% ../../../nbs/api/prepare/segmenting/graph.ipynb #c78bcaf8
 NODES = 2048
 MOST_POINTS = 12_000  # that a graph is built from
 
@@ -170,7 +170,11 @@ class Graph:
 
 def build_graph(points: np.ndarray, count: int = NODES) -> Graph:
     "The graph of 200 to `MOST_POINTS` distinct `points`, with at most `count` nodes."
-    count, centre, size = min(count, len(points)), points.mean(axis=0), points.std(axis=0).max()
+    count, centre, size = (
+        min(count, len(points)),
+        points.mean(axis=0),
+        np.sqrt(points.var(axis=0).sum()),
+    )
     rows, cells = farthest_points(((points - centre) / size).astype(np.float32), count)
     spacing = cdist(points[rows[[count // 4]]], points[rows[: count // 4]]).min() / 2
     points = (points - centre) / spacing

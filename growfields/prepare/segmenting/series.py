@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['READINGS', 'label_missing', 'segment']
 
-# %% ../../../nbs/api/prepare/segmenting/series.ipynb #08b7bd5f
+# %% ../../../nbs/api/prepare/segmenting/series.ipynb #f6df9dc9
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -17,11 +18,13 @@ from ...geometry.paths import cheapest_path
 from ...io.limits import check_count
 from ..link import find_links
 from ..mapping import Link, apply_links
+from ..match import Sketch, compare, sketch
 from .network import load_segmenter
 from .scan import Opinion, form_opinion, label_points, node_organs
+from ..stem import sample_organs
 from ...scans import IGNORE, STEM, PlantSeries, Scan, ScanError
 
-# %% ../../../nbs/api/prepare/segmenting/series.ipynb #2e7a0515
+# %% ../../../nbs/api/prepare/segmenting/series.ipynb #a29f8618
 READINGS = {  # (leafy, least) of `node_organs`: price
     (0.5, 0.65): 0.0,
     (0.5, 0.85): 0.4,
@@ -34,18 +37,44 @@ READINGS = {  # (leafy, least) of `node_organs`: price
 }
 
 
+class _Reading(NamedTuple):
+    scan: Scan
+    price: float
+    sketch: Sketch | None  # if it has a leaf
+
+
+def _readings(one: Scan | Opinion) -> list[_Reading]:
+    "The cheapest reading for each count of organs."
+    ways, found = sorted(READINGS, key=READINGS.__getitem__), dict[int, _Reading]()
+    for way in ways[:1] if isinstance(one, Scan) else ways:
+        scan = (
+            one
+            if isinstance(one, Scan)
+            else Scan(one.graph.places, node_organs(one, *way), one.scan.day)
+        )
+        if len(scan.organ_ids) not in found:
+            leaves = sketch(sample_organs(scan)) if max(scan.organ_ids) > STEM else None
+            found[len(scan.organ_ids)] = _Reading(scan, READINGS[way], leaves)
+    return list(found.values())
+
+
+def _step_price(before: _Reading, after: _Reading) -> float:
+    counts = len(before.scan.organ_ids), len(after.scan.organ_ids)
+    gain = (
+        compare(before.sketch, after.sketch).totals.max() if before.sketch and after.sketch else 0
+    )
+    return max(counts[0] - counts[1], 0) - 0.1 * (gain - 3.5 * sum(counts))
+
+
 def _choose(scans: Sequence[Scan | Opinion]) -> list[Scan]:
     "The labelled scans as they are, and the others as labelled nodes."
-    readings = [
-        [one]
-        if isinstance(one, Scan)
-        else [Scan(one.graph.places, node_organs(one, *way), one.scan.day) for way in READINGS]
-        for one in scans
+    readings = list(map(_readings, scans))
+    prices = [np.array([reading.price for reading in own]) for own in readings]
+    steps = [
+        np.array([[_step_price(before, after) for after in later] for before in earlier])
+        for earlier, later in pairwise(readings)
     ]
-    counts = [np.array([len(scan.organ_ids) for scan in own]) for own in readings]
-    prices = [np.array([*READINGS.values()][: len(own)]) for own in readings]
-    losses = [np.subtract.outer(*both).clip(min=0) for both in pairwise(counts)]
-    return [own[choice] for own, choice in zip(readings, cheapest_path(prices, losses))]
+    return [own[choice].scan for own, choice in zip(readings, cheapest_path(prices, steps))]
 
 # %% ../../../nbs/api/prepare/segmenting/series.ipynb #f79875e8
 def _in_given_ids(links: Sequence[Link], given: Sequence[Scan]) -> Iterator[Link]:
