@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _all_ = ["PlantSeries", "Scan"]
 
-# %% ../nbs/api/core.ipynb #c20a1915
+# %% ../nbs/api/core.ipynb #077ab527
 class GrowField:
     "A continuous model of one plant's growth."
 
@@ -140,11 +140,11 @@ class GrowField:
 
         return plot_growth(self, **options)
 
-    def explore(self) -> Any:
-        "Notebook controls for the day, the organs and the colours; see `explore`."
+    def explore(self, **options: Any) -> Any:
+        "In JupyterLab: play time, pick a leaf and see its curve; see `explore`."
         from growfields.viz.explorer import explore
 
-        return explore(self)
+        return explore(self, **options)
 
     def save(self, path: str | Path) -> None:
         "Write the whole model to one file, atomically."

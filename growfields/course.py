@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHADE_STRETCH', 'lessons', 'copy_lessons', 'check', 'plot_clouds', 'shade_experiment']
 
-# %% ../nbs/api/course.ipynb #eb854f01
+# %% ../nbs/api/course.ipynb #1b2c461c
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,7 +22,7 @@ from .datasets.synthetic import SimulatedGrowth, synthetic_plant
 from .geometry.clouds import sample
 from .io.atomic import staged
 from .scans import IGNORE, PlantSeries, Scan
-from .viz.animation import _cloud, _dot, _scene
+from .viz.animation import cloud_trace, dot_marker, fixed_scene
 from .viz.colours import base_layout, organ_colour, organ_name
 
 # %% ../nbs/api/course.ipynb #016b8ffc
@@ -62,7 +62,7 @@ def check(answer: Any, expected: ArrayLike, hint: str = "") -> None:
     "Say whether `answer` is within 0.5% of `expected`, and give the `hint` if it is not."
     print(_verdict(answer, np.asarray(expected, float), hint).strip())
 
-# %% ../nbs/api/course.ipynb #1aa22684
+# %% ../nbs/api/course.ipynb #e96234b9
 def plot_clouds(clouds: Scan | Mapping[str, np.ndarray]) -> go.Figure:
     "A figure to turn: a scan by organ, or (N, 3) clouds by name. Large ones are thinned."
     if isinstance(clouds, Scan):
@@ -74,10 +74,12 @@ def plot_clouds(clouds: Scan | Mapping[str, np.ndarray]) -> go.Figure:
         names, parts = list(clouds), [sample(points, 4000) for points in clouds.values()]
         organs = [2 * index + 1 for index in range(len(parts))]  # colours far apart
     traces = [
-        _cloud(part, name=name, mode="markers", marker=_dot(1.8) | {"color": organ_colour(organ)})
+        cloud_trace(
+            part, name=name, mode="markers", marker=dot_marker(1.8) | {"color": organ_colour(organ)}
+        )
         for name, part, organ in zip(names, parts, organs)
     ]
-    return go.Figure(traces, base_layout(scene=_scene(parts), height=460, hovermode=False))
+    return go.Figure(traces, base_layout(scene=fixed_scene(parts), height=460, hovermode=False))
 
 # %% ../nbs/api/course.ipynb #d5cde8be
 SHADE_STRETCH = 1.15  # shaded blades are this much longer, and this much narrower

@@ -113,7 +113,7 @@ def _leaves(results: Results) -> list[dict[str, Any]]:
     sizes = last.set_index("organ").filter(regex="^(area|length|width)_|insertion_angle")
     return results.leaves.join(sizes, on="organ").to_dict("records")
 
-# %% ../nbs/api/report.ipynb #6d7c2b9f
+# %% ../nbs/api/report.ipynb #596aed0e
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 0; }
 main { max-width: 1040px; margin: auto; padding: 12px 18px 48px; overflow-wrap: anywhere; }
@@ -153,7 +153,8 @@ summary { cursor: pointer; }
 
 _CONTROLS = """
 const { figures, paints } = JSON.parse(document.getElementById("data").textContent);
-const config = { responsive: true, displaylogo: false, showTips: false, scrollZoom: false };
+const config = { responsive: true, displaylogo: false, showSendToCloud: false,
+  showTips: false, scrollZoom: false };
 const flat = {
   ...config,
   toImageButtonOptions: { format: "svg" },

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OUTPUT_MARK', 'FINDING', 'PlantFiles', 'find_plants']
 
-# %% ../../nbs/api/batch/plants.ipynb #fde7bbd5
+# %% ../../nbs/api/batch/plants.ipynb #56bf89ac
 import csv
 import os
 import re
@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from ..io.folders import contents, find_scans
-from ..io.manifest import Entry, _rows, is_manifest
+from ..io.manifest import Entry, is_manifest, manifest_rows
 from ..io.times import read_times
 from ..scans import ScanError
 
@@ -60,9 +60,9 @@ def _grouped(entries: list[Entry], notes: list[str]) -> list[PlantFiles]:
         plants.append(PlantFiles(name, scans, genotype, treatment, notes))
     return plants
 
-# %% ../../nbs/api/batch/plants.ipynb #c60db1db
+# %% ../../nbs/api/batch/plants.ipynb #4cf2e07b
 def _listed(manifest: Path, timing: dict[str, Any]) -> list[PlantFiles]:
-    rows, broken = _rows(manifest), dict[str, PlantFiles]()
+    rows, broken = manifest_rows(manifest), dict[str, PlantFiles]()
     for place, row in rows.items():
         for role in filter(row.get, ("file", "labels")):
             path = manifest.parent / Path(row[role].replace("\\", "/")).expanduser()

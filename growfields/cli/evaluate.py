@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COMMANDS', 'evaluate']
 
-# %% ../../nbs/api/cli/evaluate.ipynb #5a213a70
+# %% ../../nbs/api/cli/evaluate.ipynb #fc29c9cb
 import json
 import sys
 from dataclasses import replace
@@ -14,9 +14,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .options import GROUPS, Out, given, listed, with_options
+from .experiment import cluster_of
+from .options import Out, listed, with_options
 
-# %% ../../nbs/api/cli/evaluate.ipynb #4ef9ffef
+# %% ../../nbs/api/cli/evaluate.ipynb #349b180e
 def _change(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
     try:
@@ -56,7 +57,6 @@ def evaluate(
         raise typer.BadParameter("Say what to make, as in --table 1 or --figure 2.")
     from tqdm import tqdm
 
-    from growfields.batch.cluster import Cluster
     from growfields.evaluation import plan, records, runs, split
     from growfields.evaluation.figures import make_figure
     from growfields.evaluation.tables import describe, export, listing, standard
@@ -70,9 +70,7 @@ def evaluate(
         for each in plan.plan_runs(tables, methods, plants, seeds or [])
     ]
     missing, failures = runs.still_to_do(wanted, out) if run else [], 0
-    outcomes = runs.make_runs(
-        missing, out, Cluster(**given(options, GROUPS["cluster"])), device, data
-    )
+    outcomes = runs.make_runs(missing, out, cluster_of(options), device, data)
     for outcome in tqdm(outcomes, total=len(missing), unit=" runs", disable=None):
         if outcome.error:
             task, failures = outcome.task, failures + 1

@@ -139,7 +139,7 @@ def _model_rows(
     table.loc[table.day.isin(measured.day), "flag"] = "missing from this day's scan"
     return table.assign(source=np.where(table.day > measured.day.max(), "forecast", "interpolated"))
 
-# %% ../../nbs/api/traits/tables.ipynb #7327b4fb
+# %% ../../nbs/api/traits/tables.ipynb #a794f8a2
 def _log_slope(days: np.ndarray, sizes: np.ndarray, sources: np.ndarray) -> np.ndarray:
     def through(knots: np.ndarray) -> np.ndarray:
         if (knots := knots & (sizes > 0)).sum() < 2:
@@ -172,7 +172,7 @@ def _ranks(table: pd.DataFrame) -> pd.Series:
     "Leaves in order of appearance, and from the bottom up among those first seen together."
     leaves = table[table.organ > STEM].sort_values("day")
     seen = leaves[(leaves.source == "measured") | (leaves.flag == "in no scan")]
-    first = seen.groupby("organ")[["day", "insertion_height_mm"]].first()
+    first = seen.groupby("organ").agg({"day": "first", "insertion_height_mm": "median"})
     order = first.sort_values(["day", "insertion_height_mm", "organ"]).index
     return table.organ.map(pd.Series(range(1, len(order) + 1), order)).astype("Int64")
 

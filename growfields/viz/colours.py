@@ -46,7 +46,7 @@ def organ_name(organ: int) -> str:
 def day_label(day: float) -> str:
     return f"{round(day, 3):.12g}"
 
-# %% ../../nbs/api/viz/colours.ipynb #eb7cf4c6
+# %% ../../nbs/api/viz/colours.ipynb #157208ee
 def base_layout(**layout: Any) -> dict[str, Any]:
     "The shared Plotly layout, with `layout` added."
     axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
@@ -54,6 +54,7 @@ def base_layout(**layout: Any) -> dict[str, Any]:
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "modebar": {"remove": ["sendChartToCloud"]},  # one click would upload the plant
         "xaxis": axis,
         "yaxis": axis,
     }

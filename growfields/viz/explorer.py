@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tissue_paths', 'Fitted', 'Explorer', 'explore']
 
-# %% ../../nbs/api/viz/explorer.ipynb #99ffd88f
+# %% ../../nbs/api/viz/explorer.ipynb #9897ab8c
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -23,7 +23,7 @@ from ..geometry.poses import unit
 from ..model.plant import Plant
 from ..scans import STEM, Growth, Scan
 from ..traits.tables import trait_table
-from .animation import Paint, _cloud, _dot, _scene, paint
+from .animation import Paint, cloud_trace, dot_marker, fixed_scene, paint
 from .colours import INK, base_layout, day_label, organ_name
 from .curves import plot_curves
 from .film import film, film_days, round_step
@@ -49,7 +49,7 @@ def _arrows(tails: np.ndarray, shafts: np.ndarray) -> np.ndarray:
     barb, neck = 0.12 * length * unit(np.cross(shafts, [1, -1, 0.5])), heads - 0.25 * shafts
     return _lines(np.stack([tails, heads, neck + barb, heads, neck - barb]))
 
-# %% ../../nbs/api/viz/explorer.ipynb #74e0cb65
+# %% ../../nbs/api/viz/explorer.ipynb #37b5bce7
 @dataclass(frozen=True)
 class _Stage:
     "A film, with its layers, in one frame of reference."
@@ -68,7 +68,7 @@ def _stage(frames: Sequence[Scan], scans: Sequence[Scan], followed: int) -> _Sta
     brisk = np.nanquantile(np.r_[0, np.linalg.norm(velocities, axis=2).ravel()], 0.9)
     size = np.ptp(np.vstack([np.zeros(3), *clouds]), axis=0).max()
     days = round_step(0.1 * (size + 1e-9) / (brisk + 1e-9))
-    return _Stage(frames, scans, paths, days * velocities, days, _scene(clouds))
+    return _Stage(frames, scans, paths, days * velocities, days, fixed_scene(clouds))
 
 
 def _canonical(plant: Plant, organ: int, scan: Scan) -> Scan:
@@ -129,7 +129,7 @@ class _Screen(AnyWidget):
     view, curve = traitlets.Unicode().tag(sync=True), traitlets.Unicode().tag(sync=True)
     day = traitlets.Float().tag(sync=True)
 
-# %% ../../nbs/api/viz/explorer.ipynb #57f45863
+# %% ../../nbs/api/viz/explorer.ipynb #aeb2139f
 class Fitted(Growth, Protocol):
     "A model with canonical frames, such as a `GrowField`."
 
@@ -144,11 +144,11 @@ _LAYERS = ("Scans", "Velocity", "Trails", "Growth rate")
 
 def _empty_view() -> go.Figure:
     traces = [
-        _cloud([], name="Model", mode="markers", marker=_dot(1.9)),
-        _cloud([], name="Scans", mode="markers", marker=_dot(1.5) | {"color": INK}),
-        _cloud([], name="Velocity", mode="lines", line={"color": "#b3400b", "width": 3}),
-        _cloud([], name="Trails", mode="lines", line={"color": "#555555", "width": 1.5}),
-        _cloud([], name="Names", mode="text", textfont={"size": 14, "color": INK}),
+        cloud_trace([], name="Model", mode="markers", marker=dot_marker(1.9)),
+        cloud_trace([], name="Scans", mode="markers", marker=dot_marker(1.5) | {"color": INK}),
+        cloud_trace([], name="Velocity", mode="lines", line={"color": "#b3400b", "width": 3}),
+        cloud_trace([], name="Trails", mode="lines", line={"color": "#555555", "width": 1.5}),
+        cloud_trace([], name="Names", mode="text", textfont={"size": 14, "color": INK}),
     ]
     return go.Figure(traces, base_layout(height=500, showlegend=False, hovermode=False))
 
@@ -240,11 +240,11 @@ class Explorer(widgets.VBox):
         named = [organ for organ in frame.organ_ids if organ != STEM]
         with self.view.batch_update():
             model, *others, names = self.view.data
-            model.update(_cloud(frame.points, marker={"color": colours}))
+            model.update(cloud_trace(frame.points, marker={"color": colours}))
             for trace in others:
-                trace.update(_cloud(layers[trace.name][0] if trace.name in layers else []))
+                trace.update(cloud_trace(layers[trace.name][0] if trace.name in layers else []))
             tops = [points[points[:, 2].argmax()] for points in map(frame.organ, named)]
-            names.update(_cloud(tops, text=list(map(str, named))))
+            names.update(cloud_trace(tops, text=list(map(str, named))))
         with self._screen.hold_sync():
             self._screen.view, self._screen.day = self.view.to_json(), frame.day
         absent = f"{organ_name(leaf)} is not there on this day." * (leaf not in frame.organs)
