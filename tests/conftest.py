@@ -1,8 +1,10 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell job ignores Ctrl-C
 if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has a core, so threads would only compete
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")})
 

@@ -252,6 +252,7 @@ def test_slurm_jobs_join_are_replaced_and_are_cancelled(tmp_path, monkeypatch):
     with dask.config.set({"distributed.deploy.lost-worker-timeout": "100ms"}):
         (outcome,) = run_tasks(work, [tmp_path / "mark"], Cluster(5, threads=1, slurm=True))
     assert (outcome.result, outcome.attempts) == ({"127.0.0.1"}, 2)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler  # Ctrl-C is no success
     jobs = list(map(int, (tmp_path / "sbatch.jobs").read_text().split()))
     assert len(jobs) == 2  # one task needs one job at a time
     wait_for(lambda: not any(map(is_alive, jobs)))

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['job_script', 'start_slurm']
 
-# %% ../../nbs/api/batch/slurm.ipynb #87ca82c5
+# %% ../../nbs/api/batch/slurm.ipynb #f7d30f58
 import logging
 import shlex
 import shutil
+import signal
 import socket
 import sys
 from contextlib import ExitStack
@@ -84,7 +85,7 @@ def job_script(cluster: Cluster) -> str:
     except ValueError as error:
         raise GrowFieldsError(f"Cannot describe the job: {error}. Give memory as 8GB.") from error
 
-# %% ../../nbs/api/batch/slurm.ipynb #c617f60f
+# %% ../../nbs/api/batch/slurm.ipynb #f0040de7
 async def _submitted(slurm: SLURMCluster) -> None:
     await slurm
     for job in list(slurm.workers.values()):
@@ -96,6 +97,8 @@ def start_slurm(cluster: Cluster, tasks: int, stack: ExitStack) -> tuple[str, Te
     job_script(cluster)  # refuses bad options
     if not shutil.which("sbatch"):
         raise GrowFieldsError("There is no sbatch here. Use --slurm on a cluster's login node.")
+    # Importing dask-jobqueue makes Ctrl-C exit with status 0, as if all were done.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     jobs = min(cluster.workers or 1, tasks)
     try:
         slurm = SLURMCluster(

@@ -77,7 +77,7 @@ def figures(block: Block, records: Sequence[Record]) -> pd.DataFrame:
     columns = ["row", "source", "plant", "cd", "epe", "runs", "cpu_seconds"]
     return pd.concat([part for part in parts if len(part)] or parts).reindex(columns=columns)
 
-# %% ../../nbs/api/evaluation/tables.ipynb #cfd8676d
+# %% ../../nbs/api/evaluation/tables.ipynb #e7cfbfb4
 def _number(value: float) -> str:
     return "–" if np.isnan(value) else f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
 
@@ -101,7 +101,9 @@ def laid_out(block: Block, table: pd.DataFrame) -> pd.DataFrame:
             line["CPU s"] = _number(own.cpu_seconds.get("mean", np.nan))
         if len(line) > 1:
             lines.append(line)
-    return pd.DataFrame(lines, columns=["Method", *names.values(), "Runs", "CPU s"]).fillna("")
+    return pd.DataFrame(
+        lines, columns=["Method", *names.values(), "Runs", "CPU s"], dtype=object
+    ).fillna("")
 
 
 def verdict(claim: Claim, table: pd.DataFrame) -> str:
