@@ -20,6 +20,7 @@ from growfields.prepare.segmenting.network import load_segmenter
 from growfields.prepare.segmenting.scan import form_opinion, node_organs
 from growfields.scans import ScanError
 from growfields.traits.tables import trait_tables
+from growfields.viz.exports import write_labels
 
 
 def scores(truth, found):
@@ -157,3 +158,8 @@ def test_real_plants_score_as_the_results_page_says(real_scans, name):
         trackplant3d(name),
     )
     assert (scores(truth, segment(truth)) - recorded)[["mWCov", "IoU"]].abs().max() < 1
+
+
+def test_a_name_stays_text_in_the_manifest(tmp_path):
+    write_labels(PlantSeries(synthetic_plant(days=2, points=300), "=1+1"), tmp_path)
+    assert "day_0.ply,0,'=1+1" in (tmp_path / "manifest.csv").read_text()

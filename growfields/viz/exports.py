@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_points', 'leaf_meshes', 'write_meshes', 'trajectories', 'to_open3d', 'refuse_to_replace', 'write_labels']
 
-# %% ../../nbs/api/viz/exports.ipynb #02752824
+# %% ../../nbs/api/viz/exports.ipynb #a8f332be
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ..geometry.pivoting import import_open3d
 from ..io.atomic import atomic, staged
 from ..scans import GrowFieldsError, Growth, PlantSeries, Scan
 from ..traits.expansion import local_expansion
+from ..traits.files import write_csv
 from ..traits.plants import measure_plants, same_tissue
 from .colours import PALETTE, scan_rows
 from .film import film, growth_rates, tip_paths
@@ -110,7 +111,7 @@ def to_open3d(scan: Scan, triangles: np.ndarray | None = None) -> Any:
     mesh.vertex_colors = colours
     return mesh.compute_vertex_normals()
 
-# %% ../../nbs/api/viz/exports.ipynb #5935c1bf
+# %% ../../nbs/api/viz/exports.ipynb #d4cbebef
 def _label_files(series: PlantSeries) -> list[str]:
     return [f"day_{day:.10g}.ply" for day in series.days]
 
@@ -133,6 +134,6 @@ def write_labels(series: PlantSeries, folder: str | Path) -> None:
         for name, scan in zip(names, series):
             fields = {"confidence": scan.values["confidence"]} if scan.confidence else {}
             _write_ply(scratch / name, scan, fields, what="labels")
-        pd.DataFrame({"file": names, "day": series.days, **about}).to_csv(
-            scratch / "manifest.csv", index=False
+        write_csv(
+            pd.DataFrame({"file": names, "day": series.days, **about}), scratch / "manifest.csv"
         )
