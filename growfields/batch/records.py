@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint', 'write_record', 'is_finished', 'folder_names']
 
-# %% ../../nbs/api/batch/records.ipynb #d0c06d16
+# %% ../../nbs/api/batch/records.ipynb #0151aeab
 import hashlib
 import json
 import re
@@ -17,8 +17,9 @@ import numpy as np
 
 from .plants import PlantFiles
 from ..io.atomic import atomic
+from ..job import file_checksum
 
-# %% ../../nbs/api/batch/records.ipynb #b6a016fc
+# %% ../../nbs/api/batch/records.ipynb #1271d247
 _RECORD = ".growfields.json"
 
 
@@ -35,11 +36,7 @@ def _digest(value: Any) -> str:
 
 
 def _contents(files: Iterable[Path]) -> list[str]:
-    checksums = []
-    for path in files:
-        with path.open("rb") as file:
-            checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return checksums
+    return list(map(file_checksum, files))
 
 
 def _stamps(files: Iterable[Path]) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trial', 'interpolation_trial', 'forecast_trial', 'score_paper', 'score_blind']
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #e6a46daf
+# %% ../../nbs/api/evaluation/held_out.ipynb #fd27a7fb
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,6 @@ import numpy as np
 from .motion import Motion
 from growfields.evaluation.scores import (
     Misses,
-    moved_by,
     often_seen,
     strict_misses,
     summarise,
@@ -29,7 +28,7 @@ from ..geometry.poses import Pose, align_parts, principal_axes, shortest_turn, t
 from ..io.sampling import thin_scan
 from ..model.ends import find_ends
 from ..prepare.clean import clean
-from ..prepare.register import register
+from ..prepare.register import moved_by, register
 from ..scans import GrowFieldsError, PlantSeries, Scan
 
 # %% ../../nbs/api/evaluation/held_out.ipynb #339f94fd

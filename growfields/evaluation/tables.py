@@ -23,7 +23,7 @@ from .split import TEST_PLANTS
 from ..io.atomic import atomic
 from ..traits.files import write_csv
 
-# %% ../../nbs/api/evaluation/tables.ipynb #60f10e95
+# %% ../../nbs/api/evaluation/tables.ipynb #b61e270c
 SHORT = dict(zip(TEST_PLANTS, "MaC2 MaC3 SoC2 SoH2 TbC1 TbS3 Tm1H3 Tm1S1".split()))
 _LABELS = REFERENCES | {name: method.label for name, method in METHODS.items()}
 _LABELS |= {"automatic": "Automatic labels"}
@@ -64,9 +64,9 @@ def figures(block: Block, records: Sequence[Record]) -> pd.DataFrame:
     known = known[known.block == block.published].drop(columns="block")
     if block.published.startswith("4"):  # the paper mixes the two aggregations in this table
         known = known[known.row == ("default" if "organ" in block.prefix else "coap")]
-    parts = []
+    ours, parts = measured(block, records), []
     for row in block.rows:
-        for source, table in [("here", measured(block, records)), ("published", known)]:
+        for source, table in [("here", ours), ("published", known)]:
             own = table[table.row == row].drop(columns="row").set_index("plant")
             if set(block.plants) <= set(own.index):
                 each = own.loc[block.plants]
