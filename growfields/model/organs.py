@@ -13,7 +13,7 @@ import numpy as np
 from .timeline import State, Timeline
 from .tissue import Tissue
 
-# %% ../../nbs/api/model/organs.ipynb #d63cbd0b
+# %% ../../nbs/api/model/organs.ipynb #eb7e2598
 @dataclass(frozen=True, eq=False)
 class Organ:
     "One organ through its whole life."
@@ -33,8 +33,12 @@ class Organ:
 
     def track(self, points: np.ndarray, start: float, days: np.ndarray) -> np.ndarray:
         "(D, N, 3) places on `days` of the tissue at (N, 3) `points` on day `start`."
-        path = self.tissue.carry(self.timeline.frame(start).to_canonical(points), start, days)
-        return np.array([self.timeline.frame(day).to_plant(step) for day, step in zip(days, path)])
+        first, known = self.timeline.frame(start), self.tissue.at(start)
+        canonical, margin = first.to_canonical(points), 0.1 * first.width / first.scale
+        within = canonical.clip(known.min(axis=0) - margin, known.max(axis=0) + margin)
+        beyond = (canonical - within) * first.scale  # mm, which do not grow
+        steps = zip(map(self.timeline.frame, days), self.tissue.carry(within, start, days))
+        return np.array([frame.to_plant(step + beyond / frame.scale) for frame, step in steps])
 
 # %% ../../nbs/api/model/organs.ipynb #bcb85b30
 @dataclass(frozen=True, eq=False)
