@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _all_ = ["PlantSeries", "Scan"]
 
-# %% ../nbs/api/core.ipynb #077ab527
+# %% ../nbs/api/core.ipynb #3aeae92a
 class GrowField:
     "A continuous model of one plant's growth."
 
@@ -67,12 +67,6 @@ class GrowField:
         )  # to be saved
         series = thin(series, settings.max_points)
         plant = fit_plant(series, settings, self.seed, self.device, progress)
-        plant.series = plant.series.with_scans(
-            replace(fitted, values={"confidence": scan.values["confidence"]})
-            if scan.confidence
-            else fitted
-            for fitted, scan in zip(plant.series, series)
-        )
         self._plant, self.relinked, self.version = plant, links, __version__
         return self
 

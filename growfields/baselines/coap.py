@@ -53,7 +53,7 @@ class PointNet(nn.Module):
             values = torch.cat([values, pooled.expand_as(values)], dim=2)
         return self.last(pooled[:, 0].relu()).float()
 
-# %% ../../nbs/api/baselines/coap.ipynb #ebc3756e
+# %% ../../nbs/api/baselines/coap.ipynb #0173003a
 class CoapField(nn.Module):
     "Set `codes` from the encoder before calling it."
 
@@ -116,8 +116,8 @@ class Coap(PlantMotion):
 
 
 BUDGETS = {
-    "small": small(width=96, layers=4, steps=1300, code_learning_rate=1e-3, code_penalty=0.0)
-    | dict(encoder_width=32, encoder_points=128, input_gain=4.0),
+    "small": small(width=96, layers=4, steps=1550, learning_rate=0.012, code_learning_rate=1e-3)
+    | dict(code_penalty=0.0, encoder_width=32, encoder_points=128, input_gain=4.0),
     "published": published(width=256, layers=5, learning_rate=5e-4, code_learning_rate=1e-3)
     | dict(batch_points=4096, batch_organs=6, code_penalty=0.0)
     | dict(encoder_width=128, encoder_points=1024, input_gain=1.0),

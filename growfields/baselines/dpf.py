@@ -65,7 +65,7 @@ class _IsometricLoss(Loss):
     def restraint(self, moved: Tensor, started: Tensor, batch: Batch) -> Tensor | float:
         return self.weight and self.weight * stretch(moved, started) * batch.scales[:, 0, 0] ** 2
 
-# %% ../../nbs/api/baselines/dpf.ipynb #38883e16
+# %% ../../nbs/api/baselines/dpf.ipynb #8fe1ce75
 def _learn(
     settings: Settings,
     joint: Settings | None,
@@ -123,12 +123,12 @@ _PUBLISHED = published(
     **_CHAIN, width=256, first_frequencies=(10.0,) * 4, steps=2000, organ_points=2048
 )
 _PUBLISHED |= dict(isometry=0.01, joint_steps=3000, joint_rate=5e-7, steps_per_organ=False)
-_SMALL = small(**_CHAIN, width=64, layers=3, steps=700, learning_rate=4e-3)
-_SMALL |= dict(isometry=0.0, joint_steps=500, joint_rate=2e-3, steps_per_organ=False)
+_SMALL = small(**_CHAIN, width=64, layers=3, steps=1200, learning_rate=4e-3)
+_SMALL |= dict(isometry=0.0, joint_steps=850, joint_rate=2e-3, steps_per_organ=False)
 BUDGETS = {"small": _SMALL, "published": _PUBLISHED | dict(layers=4, learning_rate=5e-5)}
 WHOLE_BUDGETS = {
     "small": _SMALL
-    | dict(canonical="none", width=96, steps=250, joint_steps=0, steps_per_organ=True)
-    | dict(organ_points=512, target_points=3072, first_frequencies=(6.0,) * 4),
+    | dict(canonical="none", width=96, steps=700, joint_steps=0, steps_per_organ=True)
+    | dict(organ_points=512, target_points=3072, first_frequencies=(9.0,) * 4, learning_rate=8e-3),
     "published": _PUBLISHED | dict(canonical="none", layers=6, learning_rate=1e-5, joint_steps=0),
 }

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Extras', 'draw_samples', 'learn_surface', 'Implicit', 'WholeImplicit', 'budgets']
 
-# %% ../../nbs/api/baselines/implicit.ipynb #a90d66f4
+# %% ../../nbs/api/baselines/implicit.ipynb #aa37e69c
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,12 +23,12 @@ from .surfaces import DsrSurface, FlowingSurface, zero_set
 from ..evaluation.motion import Motion
 from ..geometry.poses import unit
 from ..model.flow import clock_times
-from ..model.frames import organ_frames
+from ..model.frames import Frame, organ_frames
 from ..model.settings import Settings
 from ..model.training import choose_device, run_steps
 from ..scans import STEM, PlantSeries, QueryError
 
-# %% ../../nbs/api/baselines/implicit.ipynb #f033499b
+# %% ../../nbs/api/baselines/implicit.ipynb #00bc99fe
 @dataclass(frozen=True)
 class Extras:
     "What these methods need besides `Settings`, whose `width` and `layers` are the distance's."
@@ -39,6 +39,7 @@ class Extras:
     flow_rate: float
     input_gain: float  # on DSR's coordinates
     cells: int  # along each edge of the grid
+    widening: float  # share of the steps in which the scans join, from the middle outwards
     steps_per_scan: bool  # `steps` counts for each scan of each organ
 
 
@@ -56,7 +57,7 @@ def draw_samples(cloud: np.ndarray, copies: int, rng: np.random.Generator) -> np
     around = np.c_[middle + 1.6 * half * rng.uniform(-1, 1, near.shape), np.zeros((len(on), 4))]
     return np.array([on, np.c_[near, unit(near - cloud[rows]), distances], around])
 
-# %% ../../nbs/api/baselines/implicit.ipynb #d1790768
+# %% ../../nbs/api/baselines/implicit.ipynb #0120d27f
 def _roughness(flow: nn.Module, points: Tensor, time: Tensor) -> Tensor:
     "(3,) acceleration, Killing and Dirichlet energies at (1, P, 3) `points`, by differences."
     probes = points + 0.01 * torch.eye(4, 3, device=points.device)[:, None]
@@ -126,7 +127,9 @@ def learn_surface(
     samples = [torch.tensor(pool, dtype=torch.float32, device=device) for pool in pools]
 
     def draws() -> Iterator[tuple[int, Tensor]]:
-        for scan in rng.integers(len(clouds), size=settings.steps).tolist():
+        outwards = np.abs(times - 0.5).argsort()
+        joined = np.arange(1, settings.steps + 1) / max(extras.widening * settings.steps, 1)
+        for scan in outwards[rng.integers(np.ceil(joined.clip(0, 1) * len(clouds)))].tolist():
             rows = torch.randint(samples[scan].shape[1], (count,), device=device)
             yield scan, samples[scan][:, rows].flatten(0, 1)[: 2 * count + count // 4]
 
@@ -136,7 +139,15 @@ def learn_surface(
         run_steps(trainer, trainer, draws(), settings, rates=rates)
     return trainer.surface.cpu()
 
-# %% ../../nbs/api/baselines/implicit.ipynb #27d131e1
+# %% ../../nbs/api/baselines/implicit.ipynb #83b99b04
+class _View(NamedTuple):
+    "One organ in one scan."
+
+    frame: Frame
+    time: float  # from 0 to 1
+    cloud: np.ndarray  # (N, 3) canonical
+
+
 class Implicit(Motion):
     "A surface for each organ."
 
@@ -145,56 +156,57 @@ class Implicit(Motion):
         self.extras = Extras(**{name: fields.pop(name) for name in Extras.__annotations__})
         settings, more = Settings(**fields), self.extras.steps_per_scan
         settings = scaled_steps(settings, series, more and not self.sees_organs)
-        self.frames, self.times, self.clouds, self.surfaces = {}, {}, {}, {}
+        self.views: dict[int, dict[float, _View]] = {}  # by organ and day
+        self.surfaces = {}
         for organ in self.series.organ_ids:
             scans = [scan for scan in self.series if organ in scan.organ_ids]
             frames = organ_frames(scans, organ, settings)
             times = clock_times(np.array([scan.day for scan in scans]), "days")
             clouds = [frame.to_canonical(scan.organ(organ)) for frame, scan in zip(frames, scans)]
-            for scan, frame, time, cloud in zip(scans, frames, times, clouds):
-                key = organ, scan.day
-                self.frames[key], self.times[key], self.clouds[key] = frame, float(time), cloud
+            views = map(_View, frames, times.tolist(), clouds)
+            self.views[organ] = {scan.day: view for scan, view in zip(scans, views)}
             own = replace(settings, steps=settings.steps * (len(scans) if more else 1))
             self.surfaces[organ] = learn_surface(
                 clouds, times, own, self.extras, seed, choose_device(device)
             )
         self._zero_set = cache(self._find_zero_set)
 
-    def _key(self, organ: int, day: float) -> tuple[int, float]:
-        if (key := (organ if self.sees_organs else STEM, day)) not in self.frames:
+    def _view(self, organ: int, day: float) -> _View:
+        if day not in self.views[organ]:
             raise QueryError(
                 f"{self.extras.kind} is scored on fitted scans only, not on day {day:g}."
             )
-        return key
+        return self.views[organ][day]
 
-    def _find_zero_set(self, key: tuple[int, float]) -> np.ndarray:
-        low, high = np.quantile(self.clouds[key], [0, 1], axis=0)
+    def _find_zero_set(self, organ: int, day: float) -> np.ndarray:
+        view = self._view(organ, day)
+        low, high = np.quantile(view.cloud, [0, 1], axis=0)
         margin = 0.35 * (high - low)  # the box, 1.7 times as large
-        surface = self.surfaces[key[0]]
-        return zero_set(surface, self.times[key], low - margin, high + margin, self.extras.cells)
+        surface = self.surfaces[organ]
+        return zero_set(surface, view.time, low - margin, high + margin, self.extras.cells)
 
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
     ) -> np.ndarray:
-        first, keys = self._key(organ, start), [self._key(organ, day) for day in days]
-        surface, points = self.surfaces[first[0]], self.frames[first].to_canonical(points)
+        organ = organ if self.sees_organs else STEM
+        first, *views = (self._view(organ, day) for day in [start, *days])
+        surface, points = self.surfaces[organ], first.frame.to_canonical(points)
         if isinstance(surface, DsrSurface):
             return np.full((len(days), *points.shape), np.nan)
-        paths = [surface.carry(points, self.times[first], self.times[key]) for key in keys]
-        return np.array([self.frames[key].to_plant(path) for key, path in zip(keys, paths)])
+        return np.array(
+            [view.frame.to_plant(surface.carry(points, first.time, view.time)) for view in views]
+        )
 
     def shape(
         self, points: np.ndarray, organ: int, start: float, day: float, count: int
     ) -> np.ndarray:
-        key = self._key(organ, day)
-        surface, source = self.surfaces[key[0]], key
+        surface, views, view = self.surfaces[organ], self.views[organ], self._view(organ, day)
         if isinstance(surface, FlowingSurface):  # found once, in the scan nearest the middle
-            own = [other for other in self.times if other[0] == key[0]]
-            source = min(own, key=lambda other: abs(self.times[other] - 0.5))
-        cloud = np.random.default_rng(0).choice(self._zero_set(source), count)
+            day = min(views, key=lambda other: abs(views[other].time - 0.5))
+        cloud = np.random.default_rng(0).choice(self._zero_set(organ, day), count)
         if isinstance(surface, FlowingSurface):
-            cloud = surface.carry(cloud, self.times[source], self.times[key])
-        return self.frames[key].to_plant(cloud)
+            cloud = surface.carry(cloud, views[day].time, view.time)
+        return view.frame.to_plant(cloud)
 
 
 class WholeImplicit(Implicit):
@@ -203,18 +215,30 @@ class WholeImplicit(Implicit):
     sees_organs = False
 
 
+_TUNED = {  # steps for each scan, and the flow's learning rate: whole, then per organ
+    "ndf": [(125, 0.004), (130, 0.004)],
+    "nvfi": [(105, 0.012), (100, 0.03)],
+    "canfields": [(75, 0.012), (75, 0.004)],
+    "dsr": [(105, 0.004), (110, 0.004)],
+}
+
+
 def budgets(kind: str, whole: bool) -> dict[str, dict[str, Any]]:
     "The settings of one of the four methods, for the whole plant or per organ."
     shared = dict(kind=kind, conditioning="none", precision="float32", input_gain=1.0)
-    shared |= dict(canonical="none" if whole else "rigid")
-    ours = small(**shared, width=64, layers=3, steps=100, organ_points=256, target_points=4096)
-    ours |= dict(first_frequencies=(8.0,) * 4, code_learning_rate=1e-3, flow_rate=4e-3)
+    shared |= dict(canonical="none" if whole else "rigid", widening=0.0)
+    steps, flow_rate = _TUNED[kind][not whole]
+    ours = small(**shared, width=64, layers=3, steps=steps, organ_points=256, target_points=4096)
+    ours |= dict(first_frequencies=(8.0,) * 4, code_learning_rate=1e-3, flow_rate=flow_rate)
     ours |= dict(flow_width=48, flow_steps=4, cells=96 if whole else 48, steps_per_scan=True)
     theirs = published(**shared, width=256, layers=9, steps=15_000, organ_points=5000)
     theirs |= dict(first_frequencies=(10.0,) * 4, start_still=True, learning_rate=3e-6)
     theirs |= dict(code_learning_rate=1e-3, flow_rate=3e-4, flow_steps=16, steps_per_scan=False)
     theirs |= dict(flow_width=128 if kind == "nvfi" else 512, cells=200)
     if kind == "dsr":
-        ours |= dict(width=96, layers=4, input_gain=4.0, cells=64 if whole else 40)
+        ours |= dict(width=96, layers=4, input_gain=4.0 if whole else 2.0)
+        ours |= dict(cells=64 if whole else 40)
         theirs |= dict(width=512, layers=8, cells=128)
+    else:
+        ours |= dict(widening=0.8)
     return {"small": ours, "published": theirs}

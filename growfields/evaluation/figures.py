@@ -31,9 +31,9 @@ from ..traits.tables import trait_table
 from ..viz.colours import INK, day_label
 from ..viz.pictures import Camera, captioned
 
-# %% ../../nbs/api/evaluation/figures.ipynb #ab4163df
+# %% ../../nbs/api/evaluation/figures.ipynb #9e2a0b68
 def draw_sheet(
-    rows: Mapping[str, Sequence[Scan | None]], given: Sequence[float], tile: int = 200
+    rows: Mapping[str, Sequence[Scan | None]], given: Sequence[float], tile: int = 260
 ) -> Image.Image:
     "A row of tiles under each title. Days that are not among `given` are marked as unseen."
     first = [scan for scan in next(iter(rows.values())) if scan is not None]
@@ -52,8 +52,8 @@ def draw_sheet(
 def banded(motion: Motion, day: float) -> Scan:
     "Each organ's first scan on `day`, in four bands from base to tip, so that sliding shows."
     clouds, bands = [], []
-    for organ in [scan for scan in motion.series if scan.day <= day][-1].organ_ids:
-        first = next(scan for scan in motion.series if organ in scan.organ_ids)
+    for organ in motion.organs_on(day):
+        first = motion.first_scan(organ)
         ends = find_ends([first], organ)[0]
         clouds.append(motion.track(ends.points, organ, first.day, [day])[0])
         bands.append((1 + (4 * ends.progress).clip(0, 3).astype(int)) * (organ != STEM))

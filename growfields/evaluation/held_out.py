@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Trial', 'interpolation_trial', 'forecast_trial', 'score_paper', 'score_blind']
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #fd27a7fb
+# %% ../../nbs/api/evaluation/held_out.ipynb #164908f1
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ def forecast_trial(series: PlantSeries, last: int) -> Trial:
     "Hold out the `last` scans."
     return Trial(series, range(len(series) - last), range(len(series) - last, len(series)))
 
-# %% ../../nbs/api/evaluation/held_out.ipynb #182bc6f6
+# %% ../../nbs/api/evaluation/held_out.ipynb #e267884d
 def _long_axis(points: np.ndarray, base: np.ndarray) -> np.ndarray:
     "The principal axis, away from `base`; zero for a round leaf, which has none."
     axes = principal_axes(points)
@@ -92,12 +92,16 @@ def _borrowed_pose(cloud: np.ndarray, base: np.ndarray, scan: Scan, organ: int) 
 def score_paper(motion: Motion, trial: Trial) -> dict[str, Any]:
     "Strict scores of the held-out scans, with each organ's pose borrowed from them."
 
-    def place(index: int, organ: int, points: np.ndarray) -> np.ndarray:
+    @cache
+    def pose(index: int, organ: int) -> Pose:
         scan, placed = trial.training[index], trial.from_motion(motion, index)
         if not motion.sees_organs:
-            return placed(points)
+            return placed
         cloud, base = motion.organ_at(organ, scan.day), motion.base_at(organ, scan.day)
-        return _borrowed_pose(placed(cloud), placed(base), scan, organ)(placed(points))
+        return placed.then(_borrowed_pose(placed(cloud), placed(base), scan, organ))
+
+    def place(index: int, organ: int, points: np.ndarray) -> np.ndarray:
+        return pose(index, organ)(points)
 
     known = moved_by(trial.given_test, motion.poses)
     misses = [strict_misses(motion, known, trial.test[k], partial(place, k)) for k in trial.scored]

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['ABLATIONS', 'ADDITIONS', 'METHODS', 'Method', 'find_method']
 
-# %% ../../nbs/api/evaluation/methods.ipynb #c861c485
+# %% ../../nbs/api/evaluation/methods.ipynb #5bc925c5
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 from ..baselines import coap, dpf, implicit
+from ..baselines.budgets import published
 from .motion import Motion, Ours
 from ..model.settings import preset_settings
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/evaluation/methods.ipynb #be1371a6
+# %% ../../nbs/api/evaluation/methods.ipynb #1a406ea8
 @dataclass(frozen=True)
 class Method:
     label: str
@@ -36,7 +37,6 @@ ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-multi-step": ("No multi-step loss", {"multi_step": False}),
     "no-code-penalty": ("No code penalty", {"code_penalty": 0.0}),
     "film": ("FiLM", {"conditioning": "film"}),
-    "per-organ": ("One network per organ", {"network_per_organ": True}),
 }
 ADDITIONS: dict[str, dict[str, Any]] = {
     "no-spine": {"canonical": "rigid"},
@@ -52,6 +52,12 @@ ADDITIONS: dict[str, dict[str, Any]] = {
     "no-forecast": {"forecast": False},
     "no-next-leaves": {"next_leaves": False},
 }
+_APART = asdict(preset_settings("default", relink=False, network_per_organ=True))
+_APART_BUDGETS = {
+    "small": _APART | dict(width=96, steps=2300),
+    "published": published(network_per_organ=True, conditioning="none", width=256, steps=30_000)
+    | dict(first_frequencies=(7.5,) * 4, batch_points=6 * 4096, relink=False),
+}
 METHODS = {
     "default": _ours("GrowFields", ("default", "paper"), seeds=5),
     "draft": _ours("GrowFields, draft", ("draft", "draft")),
@@ -59,6 +65,7 @@ METHODS = {
     "dpf": Method("DPF", dpf.WholeDpf, dpf.WHOLE_BUDGETS),
     "dpf-organ": Method("DPF, per organ", dpf.Dpf, dpf.BUDGETS),
     "coap": Method("COAP", coap.Coap, coap.BUDGETS),
+    "per-organ": Method("Per-organ MLPs", Ours, _APART_BUDGETS),
 }
 for _name, (_label, _changes) in ABLATIONS.items():
     METHODS[_name] = _ours(_label, ("default", "paper"), **_changes)

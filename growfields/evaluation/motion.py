@@ -20,7 +20,7 @@ from ..prepare.clean import clean
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries, Scan
 
-# %% ../../nbs/api/evaluation/motion.ipynb #8b8cf2c0
+# %% ../../nbs/api/evaluation/motion.ipynb #e4e55c3d
 def unlabelled(scan: Scan) -> Scan:
     "The whole plant as one organ."
     return replace(scan, organs=np.full(len(scan), STEM))
@@ -48,22 +48,26 @@ class Motion:
         "The organ on `day`. A method that models surfaces returns `count` points of its own."
         return self.track(points, organ, start, [day])[0]
 
-    def _first_scan(self, organ: int) -> Scan:
+    def first_scan(self, organ: int) -> Scan:
         return next(scan for scan in self.series if organ in scan.organ_ids)
+
+    def organs_on(self, day: float) -> list[int]:
+        "Those of the last scan up to `day`."
+        return [scan for scan in self.series if scan.day <= day][-1].organ_ids
 
     def organ_at(self, organ: int, day: float) -> np.ndarray:
         "(M, 3) all that the method knows of `organ` on `day`."
-        first = self._first_scan(organ)
+        first = self.first_scan(organ)
         return self.shape(first.organ(organ), organ, first.day, day, len(first.organ(organ)))
 
     def base_at(self, organ: int, day: float) -> np.ndarray:
         "(3,) where `organ` joins the plant on `day`."
-        first = self._first_scan(organ)
+        first = self.first_scan(organ)
         return self.track(find_ends([first], organ)[0].base[None], organ, first.day, [day])[0, 0]
 
     def at(self, day: float) -> Scan:
-        "The plant on `day`: the organs of the last scan up to then."
-        organs = [scan for scan in self.series if scan.day <= day][-1].organ_ids
+        "The plant on `day`."
+        organs = self.organs_on(day)
         clouds = [self.organ_at(organ, day) for organ in organs]
         return Scan(np.vstack(clouds), np.repeat(organs, list(map(len, clouds))), day)
 

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['REFERENCES', 'TABLES', 'Claim', 'Block', 'blocks_of', 'plan_runs']
 
-# %% ../../nbs/api/evaluation/plan.ipynb #c9d39ba5
+# %% ../../nbs/api/evaluation/plan.ipynb #8b1a01ed
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .methods import ABLATIONS, ADDITIONS, find_method
+from .methods import ABLATIONS, find_method
 from .records import Run
 from .split import TEST_PLANTS
 from .trials import TRIALS
@@ -51,7 +51,7 @@ class Block:
 
 REFERENCES = {"still": "Nearest scan, held still", "scaled": "Nearest scan, scaled"}
 
-# %% ../../nbs/api/evaluation/plan.ipynb #32cbe6f2
+# %% ../../nbs/api/evaluation/plan.ipynb #eef23aaa
 def _best(title: str, baselines: list[str], prefix: str, published: str) -> Block:
     others = [*baselines, "coap", "per-organ"]
     claim = Claim("GrowFields has the lowest mean CD and EPE", ["default"], others)
@@ -78,12 +78,16 @@ def _held_out(trial: str, rows: list[str], claim: Claim, scope: str, published: 
     ]
 
 
+def _worst(text: str, ablation: str, score: str) -> Claim:
+    return Claim(text, [name for name in ABLATIONS if name != ablation], [ablation], [score])
+
+
 _WHOLE = ["ndf", "nvfi", "dsr", "canfields", "dpf"]
 _BETWEEN = ["coap", "dpf-organ", "per-organ", "default"]
 _DPF_WINS = Claim("DPF interpolates best", ["dpf-organ"], ["coap", "per-organ", "default"])
 _WE_WIN = Claim("GrowFields extrapolates better than COAP", ["default"], ["coap"])
-_PARTS = [name for name in ABLATIONS if name != "per-organ"]
-_OURS = list(ADDITIONS)
+_PARTS = list(ABLATIONS)
+_IN_FIT = ["no-spine", "no-scaling", "no-soap", "no-resampling", "no-memory", "no-pinning"]
 _DAMAGE = ["noise-0.01", "noise-0.05", "holes-15", "holes-25"]
 
 TABLES = {
@@ -102,21 +106,28 @@ TABLES = {
             published="5",
             claims=[
                 Claim("every ablation is worse than the full model", ["default"], _PARTS),
-                Claim(
-                    "the code matters most for CD", [_PARTS[0], *_PARTS[2:]], ["no-code"], ["cd"]
-                ),
-                Claim("canonicalisation matters most for EPE", _PARTS[1:], ["no-frames"], ["epe"]),
+                _worst("the code matters most for CD", "no-code", "cd"),
+                _worst("canonicalisation matters most for EPE", "no-frames", "epe"),
                 Claim(
                     "automatic labels do as well, to 10%", ["automatic"], ["default"], factor=1.1
                 ),
             ],
         ),
-        Block("Our additions to the fit", ["default", *_OURS[:6]]),
-        Block("Our additions to the fit, dense", ["default", *_OURS[:7]], prefix="dense_"),
-        Block("Our additions between scans, blind", ["default", *_OURS[7:10]], "between", "blind_"),
+        Block("Our additions to the fit", ["default", *_IN_FIT]),
+        Block(
+            "Our additions to the fit, dense",
+            ["default", *_IN_FIT, "no-dense-points"],
+            prefix="dense_",
+        ),
+        Block(
+            "Our additions between scans, blind",
+            ["default", "no-smoothing", "no-attaching", "no-buds"],
+            "between",
+            "blind_",
+        ),
         Block(
             "Our additions after the last scan, blind",
-            ["default", *_OURS[10:]],
+            ["default", "no-forecast", "no-next-leaves"],
             "forecast",
             "blind_",
         ),

@@ -6,7 +6,7 @@
 __all__ = ['REPEATS', 'label_scores', 'summarise_labels', 'automatic_labels', 'score_automatic_fit', 'segmentation_record',
            'training_plants']
 
-# %% ../../nbs/api/evaluation/segmentation.ipynb #939a9806
+# %% ../../nbs/api/evaluation/segmentation.ipynb #b844c21a
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,8 +19,10 @@ from scipy.spatial import KDTree
 
 from ..core import GrowField
 from ..datasets.public import trackplant3d
-from .scores import first_points, mean, score_fit
-from .split import benchmark_plant, split, tips_of, tuning_plants
+from .motion import Motion, PlantMotion
+from .scores import mean, score_fit, tip_misses
+from .split import benchmark_plant, split, tuning_plants
+from ..prepare.register import moved_by
 from ..prepare.segmenting.series import segment
 from ..scans import DOUBTFUL, IGNORE, STEM, GrowFieldsError, PlantSeries, Scan
 from ..traits.tables import plant_table
@@ -67,36 +69,38 @@ def summarise_labels(plants: pd.DataFrame) -> pd.Series:
     }
     return 100 * pd.Series(scores)
 
-# %% ../../nbs/api/evaluation/segmentation.ipynb #31acd516
+# %% ../../nbs/api/evaluation/segmentation.ipynb #ac792e97
 def automatic_labels(training: PlantSeries, weights: str | Path | None = None) -> PlantSeries:
     "The training halves, segmented and linked from their coordinates alone."
     return segment(training.without_labels(), weights)
 
 
-def _labelled_like(test: Scan, model: GrowField) -> Scan:
-    fitted = model.series[model.series.days.tolist().index(test.day)]
-    nearest = KDTree(fitted.points).query(model.plant.pose(test.day, "scan")(test.points))[1]
-    return replace(test, organs=fitted.organs[nearest], values={})
+def _labelled_like(test: Scan, motion: Motion) -> Scan:
+    "A scan in the frame of `motion`, with the label of each point's nearest fitted one."
+    fitted = motion.series[motion.series.days.tolist().index(test.day)]
+    return replace(test, organs=fitted.organs[KDTree(fitted.points).query(test.points)[1]])
+
+
+class _ByPlace(PlantMotion):
+    "Moves a tip with the organ that it lies on, whatever its true id."
+
+    def track(
+        self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
+    ) -> np.ndarray:
+        (organ,) = _labelled_like(Scan(points, day=start), self).organ_ids
+        return super().track(points, organ, start, days)
 
 
 def score_automatic_fit(model: GrowField, test: PlantSeries) -> dict[str, float]:
     "As `score_fit`, for a model whose ids are not those of the truly labelled `test` halves."
-    ours = test.with_scans(_labelled_like(scan, model) for scan in test)
-    misses: dict[float, list[float]] = {day: [] for day in test.days}
-    for leaf in test.organ_ids:
-        tip, start = first_points(test, leaf, tip=True)
-        for scan in test:
-            if scan.day > start and len(marked := tips_of(scan, leaf)):
-                organ = int(_labelled_like(Scan(tip, day=start), model).organs[0])
-                day, placed = (
-                    min(scan.day, model.lifespan(organ)[1]),
-                    model.plant.pose(start, "scan"),
-                )
-                gap = model.track(placed(tip), organ, start, day) - model.plant.pose(
-                    scan.day, "scan"
-                )(marked)
-                misses[scan.day].append(float(np.linalg.norm(gap)))
-    return score_fit(model, ours) | {"epe": mean([mean(errors) for errors in misses.values()])}
+    motion = _ByPlace(model.plant)
+    placed = moved_by(test, motion.poses)
+    ours = test.with_scans(
+        replace(scan, organs=_labelled_like(moved, motion).organs, values={})
+        for scan, moved in zip(test, placed)
+    )
+    misses = [tip_misses(motion, placed, scan, lambda _, points: points) for scan in placed]
+    return score_fit(model, ours) | {"epe": mean([mean(list(tips.values())) for tips in misses])}
 
 # %% ../../nbs/api/evaluation/segmentation.ipynb #fcd4c45d
 def segmentation_record(

@@ -27,7 +27,7 @@ from .training import train
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries, Scan, ScanError
 
-# %% ../../nbs/api/model/fitting.ipynb #7d44b925
+# %% ../../nbs/api/model/fitting.ipynb #01d3defe
 FEW = 6  # points that show no shape
 BLANK = np.array(
     [(x, 0, z) for x in np.linspace(-1, 1, 9) for z in np.linspace(-1, 1, 9) if x**2 + z**2 <= 1]
@@ -64,7 +64,12 @@ def fit_registered(
     "The steps after registration."
     # Round as the model file does, so that a loaded model is the same to the last bit.
     series = series.with_scans(
-        replace(scan, points=scan.points.astype(np.float32), values={}) for scan in series
+        replace(
+            scan,
+            points=scan.points.astype(np.float32),
+            values={"confidence": scan.values["confidence"]} if scan.confidence else {},
+        )
+        for scan in series
     )
     present = [set(scan.organ_ids) for scan in series]
     seen = {
