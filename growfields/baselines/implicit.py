@@ -139,7 +139,7 @@ def learn_surface(
         run_steps(trainer, trainer, draws(), settings, rates=rates)
     return trainer.surface.cpu()
 
-# %% ../../nbs/api/baselines/implicit.ipynb #83b99b04
+# %% ../../nbs/api/baselines/implicit.ipynb #caaee9d6
 class _View(NamedTuple):
     "One organ in one scan."
 
@@ -216,10 +216,10 @@ class WholeImplicit(Implicit):
 
 
 _TUNED = {  # steps for each scan, and the flow's learning rate: whole, then per organ
-    "ndf": [(125, 0.004), (130, 0.004)],
-    "nvfi": [(105, 0.012), (100, 0.03)],
-    "canfields": [(75, 0.012), (75, 0.004)],
-    "dsr": [(105, 0.004), (110, 0.004)],
+    "ndf": [(148, 0.004), (145, 0.004)],
+    "nvfi": [(105, 0.012), (100, 0.012)],
+    "canfields": [(86, 0.012), (85, 0.004)],
+    "dsr": [(118, 0.004), (128, 0.004)],
 }
 
 
