@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['SHEETS', 'draw_sheet', 'banded', 'Sheet', 'leaf_areas', 'make_figure']
 
-# %% ../../nbs/api/evaluation/figures.ipynb #88fa44e3
+# %% ../../nbs/api/evaluation/figures.ipynb #ace108c0
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
 from .held_out import Trial, forecast_trial, interpolation_trial
-from .motion import Motion
+from .motion import Motion, Ours
 from .records import Run
 from .runs import fit_method, plant_of
 from .segmentation import automatic_labels
@@ -25,9 +26,9 @@ from ..geometry.clouds import sample
 from ..geometry.pivoting import ball_pivoting_area
 from ..io.atomic import atomic
 from ..model.ends import find_ends
-from ..scans import STEM, GrowFieldsError, PlantSeries, Scan
+from ..scans import STEM, GrowFieldsError, Growth, PlantSeries, Scan
 from ..traits.files import write_csv
-from ..traits.tables import trait_table
+from ..traits.tables import plant_table
 from ..viz.colours import INK, day_label
 from ..viz.pictures import Camera, captioned
 
@@ -107,19 +108,23 @@ SHEETS = {
     8: Sheet("tomato1_heat_plant3", ["default"], _last_three, [6, 12, 13, 14, 15]),
 }
 
-# %% ../../nbs/api/evaluation/figures.ipynb #d81d8d1e
-def leaf_areas(motion: Motion, trial: Trial) -> pd.DataFrame:
+# %% ../../nbs/api/evaluation/figures.ipynb #c13ccca0
+def leaf_areas(model: Growth, trial: Trial) -> pd.DataFrame:
     "In mm², for each scan, and for the model on those days and halfway between."
     days = trial.test.days[trial.test.days <= trial.given.days[-1]]
     days = np.sort(np.r_[days, (days[1:] + days[:-1]) / 2])
-    modelled, rows = trial.training.with_scans(map(motion.at, days)), []
-    for source, series in [("scan", trial.training), ("model", modelled)]:
-        ours = trait_table(series).query("organ != 0").groupby("day").area_mm2.sum()
+    sources = {
+        "scan": (trial.training, plant_table(trial.training)),
+        "model": (trial.training.with_scans(map(model.at, days)), plant_table(model, days)),
+    }
+    rows = []
+    for source, (series, table) in sources.items():
+        ours = table.set_index("day").leaf_area_mm2
         for scan in series:
             leaves = [sample(scan.organ(leaf), 2000) for leaf in scan.organ_ids if leaf != STEM]
             pivoted = sum(ball_pivoting_area(leaf) for leaf in leaves if len(leaf) > 16)
             seen = scan.day in trial.given.days
-            rows.append((series.name, source, scan.day, seen, ours.get(scan.day), pivoted))
+            rows.append((series.name, source, scan.day, seen, ours[scan.day], pivoted))
     return pd.DataFrame(
         rows, columns=["plant", "source", "day", "fitted", "ours_mm2", "pivoting_mm2"]
     )
@@ -139,7 +144,9 @@ def make_figure(
 
     if number == 9:
         trials = [interpolation_trial(plant_of(name, data)) for name in TEST_PLANTS]
-        areas = pd.concat(leaf_areas(fit("default", trial.given), trial) for trial in trials)
+        areas = pd.concat(
+            leaf_areas(cast(Ours, fit("default", one.given)).model, one) for one in trials
+        )
         write_csv(areas.round(1), path := Path(folder, "figure_9.csv"))
     elif number in SHEETS:
         picture = SHEETS[number].draw(plant_of(SHEETS[number].plant, data), fit)
