@@ -34,7 +34,7 @@ def fit(name, series, **changes):
 @pytest.mark.parametrize(
     "name, changes",
     [
-        ("dpf", {"steps": 40, "organ_points": 128}),
+        ("dpf", {"steps": 40, "organ_points": 128, "first_frequencies": (2.0,) * 4}),
         ("dpf-organ", {"steps": 80, "joint_steps": 20, "isometry": 1e-4}),
         ("coap", {"steps": 120, "width": 48}),
         ("per-organ", {"steps": 20, "width": 32, "dense_points": 0}),
@@ -49,7 +49,7 @@ def test_points_follow_even_growth(swelling, name, changes):
 
 @pytest.mark.parametrize("kind", ["ndf", "nvfi", "canfields", "dsr"])
 def test_a_surface_follows_a_swelling_ball(kind):
-    fields = METHODS[kind].budgets["small"] | {"width": 32, "flow_width": 32, "steps": 300}
+    fields = METHODS[kind].budgets["small"] | {"width": 32, "flow_width": 32, "steps": 900}
     fields |= {"organ_points": 96, "target_points": 100, "first_frequencies": (2.0,) * 4}
     extras = Extras(**{name: fields.pop(name) for name in Extras.__annotations__})
     ball, times = unit(np.random.default_rng(0).normal(size=(1500, 3))), np.array([0, 0.5, 1])
