@@ -69,12 +69,18 @@ def test_every_control(lab, context, screenshots):
         page.mouse.up()
 
     # Turn the plant: it stays turned as time and layers change.
-    box, before = page.locator(".js-plotly-plot").first.bounding_box(), page.evaluate(CAMERA)
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.58 * box["width"], box["y"] + box["height"] / 2, steps=3)
-    page.mouse.up()
-    page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
+    before = page.evaluate(CAMERA)
+    turning = f"Math.abs({CAMERA}.x - {before['x']}) > 0.1"
+    for _ in range(10):  # a drag is lost if it comes while the view is still being laid out
+        box = page.locator(".js-plotly-plot").first.bounding_box()
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 0.58 * box["width"], box["y"] + box["height"] / 2, steps=3)
+        page.mouse.up()
+        page.wait_for_timeout(1000)
+        if page.evaluate(turning):
+            break
+    assert page.evaluate(turning)
     scrub(0.2)
     turned = page.evaluate(CAMERA)
     assert turned != pytest.approx(before, abs=0.1)
