@@ -87,7 +87,7 @@ def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
 
-# %% ../../nbs/api/viz/explorer.ipynb #f9b15b43
+# %% ../../nbs/api/viz/explorer.ipynb #61828fba
 _SCRIPT = """
 function render({ model, el }) {
   const Plotly = module.exports, config = { displaylogo: false, showSendToCloud: false };
@@ -106,6 +106,13 @@ function render({ model, el }) {
     if (view.layout?.meta === layout.meta)  // the same frame: keep the camera, even in mid-turn
       layout.scene.camera = view._fullLayout.scene._scene.getCamera();
     Plotly.react(view, data, { ...layout, width: view.clientWidth }, config);
+    // Each redraw sets the drag mode anew, which would freeze the camera for half a second.
+    const scene = view._fullLayout.scene._scene;
+    scene.modeSet ??= view._fullLayout.scene.dragmode;
+    scene.updateFx = (mode, hover) => {
+      if (mode !== scene.modeSet) Object.getPrototypeOf(scene).updateFx.call(scene, mode, hover);
+      scene.modeSet = mode;
+    };
     if (drawnCurve !== model.get("curve") || curve.layout.width !== curve.clientWidth) {
       const { data, layout } = JSON.parse((drawnCurve = model.get("curve")));
       Plotly.react(curve, data, { ...layout, width: curve.clientWidth }, config);

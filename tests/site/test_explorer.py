@@ -19,6 +19,7 @@ VIEW, CURVE = (f"document.querySelectorAll('.js-plotly-plot')[{k}]" for k in (0,
 TOP = f"Math.max(...{VIEW}._fullData[0].z)"
 CURSOR = f"{CURVE}.layout.shapes[0].x0"
 CAMERA = f"{VIEW}._fullLayout.scene._scene.getCamera().eye"
+FROZEN = f"{VIEW}._fullLayout.scene._scene.camera.view.lastT() > performance.now()"
 
 
 @pytest.fixture(scope="module")
@@ -68,19 +69,17 @@ def test_every_control(lab, context, screenshots):
         page.wait_for_function(f"Math.abs({CURSOR} - {8 * share}) < 0.3")  # before letting go
         page.mouse.up()
 
+    # A redraw does not freeze the camera, as Plotly's first drawing does for half a second.
+    page.wait_for_function(f"!({FROZEN})")
+    page.evaluate(f"void {VIEW}.on('plotly_react', () => (window.froze ||= {FROZEN}))")
+
     # Turn the plant: it stays turned as time and layers change.
-    before = page.evaluate(CAMERA)
-    turning = f"Math.abs({CAMERA}.x - {before['x']}) > 0.1"
-    for _ in range(10):  # a drag is lost if it comes while the view is still being laid out
-        box = page.locator(".js-plotly-plot").first.bounding_box()
-        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        page.mouse.down()
-        page.mouse.move(box["x"] + 0.58 * box["width"], box["y"] + box["height"] / 2, steps=3)
-        page.mouse.up()
-        page.wait_for_timeout(1000)
-        if page.evaluate(turning):
-            break
-    assert page.evaluate(turning)
+    box, before = page.locator(".js-plotly-plot").first.bounding_box(), page.evaluate(CAMERA)
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.58 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.up()
+    page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
     scrub(0.2)
     turned = page.evaluate(CAMERA)
     assert turned != pytest.approx(before, abs=0.1)
@@ -90,6 +89,7 @@ def test_every_control(lab, context, screenshots):
     page.wait_for_function(f"{CURSOR} > 2.5")
     page.locator(".widget-play .fa-pause").click()
     scrub(0.75)
+    assert page.evaluate("window.froze") is False
 
     first_leaf = page.evaluate(f"{CURVE}._fullData[2].y[0]")
     page.get_by_label("Leaf").select_option("Leaf 3")
