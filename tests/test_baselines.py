@@ -14,6 +14,7 @@ from growfields.evaluation.scores import score_motion
 from growfields.evaluation.split import split
 from growfields.geometry.poses import unit
 from growfields.model.settings import Settings
+from growfields.scans import STEM, QueryError
 
 LEAF, GROWTH = 1, 1.2  # a day
 
@@ -69,6 +70,16 @@ def test_surfaces_are_scored_and_dsr_has_no_epe(swelling, name):
     scores = score_motion(fit(name, training, steps=1, cells=12, target_points=64), test)
     assert scores["cd"] > 0 and np.isnan(scores["epe"]) == (name == "dsr")
     assert np.isnan(scores["organ_cd"]) == (name == "dsr")
+
+
+def test_a_whole_plant_surface_answers_for_any_organ_and_one_per_organ_for_its_own(swelling):
+    brief, points = {"steps": 1, "cells": 12, "target_points": 64}, np.zeros((2, 3))
+    whole, apart = (fit(name, swelling, **brief) for name in ("ndf", "ndf-organ"))
+    assert np.array_equal(whole.shape(points, LEAF, 0, 1, 5), whole.shape(points, STEM, 0, 1, 5))
+    with pytest.raises(QueryError, match="organ 99"):
+        apart.shape(points, 99, 0, 1, 5)
+    with pytest.raises(QueryError, match="day 0.5"):
+        apart.track(points, LEAF, 0, [0.5])
 
 
 @pytest.mark.parametrize("name", ["dpf", "dpf-organ", "coap", "canfields"])

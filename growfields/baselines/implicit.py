@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Extras', 'draw_samples', 'learn_surface', 'Implicit', 'WholeImplicit', 'budgets']
 
-# %% ../../nbs/api/baselines/implicit.ipynb #aa37e69c
+# %% ../../nbs/api/baselines/implicit.ipynb #591f0792
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -26,7 +26,7 @@ from ..model.flow import clock_times
 from ..model.frames import Frame, organ_frames
 from ..model.settings import Settings
 from ..model.training import choose_device, run_steps
-from ..scans import STEM, PlantSeries, QueryError
+from ..scans import PlantSeries, QueryError
 
 # %% ../../nbs/api/baselines/implicit.ipynb #00bc99fe
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def learn_surface(
         run_steps(trainer, trainer, draws(), settings, rates=rates)
     return trainer.surface.cpu()
 
-# %% ../../nbs/api/baselines/implicit.ipynb #caaee9d6
+# %% ../../nbs/api/baselines/implicit.ipynb #f16b8480
 class _View(NamedTuple):
     "One organ in one scan."
 
@@ -172,9 +172,10 @@ class Implicit(Motion):
         self._zero_set = cache(self._find_zero_set)
 
     def _view(self, organ: int, day: float) -> _View:
-        if day not in self.views[organ]:
+        if day not in self.views.get(organ, {}):
             raise QueryError(
-                f"{self.extras.kind} is scored on fitted scans only, not on day {day:g}."
+                f"{self.extras.kind} is scored on fitted scans only, "
+                f"and none holds organ {organ} on day {day:g}."
             )
         return self.views[organ][day]
 
@@ -188,7 +189,7 @@ class Implicit(Motion):
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
     ) -> np.ndarray:
-        organ = organ if self.sees_organs else STEM
+        organ = self.known_as(organ)
         first, *views = (self._view(organ, day) for day in [start, *days])
         surface, points = self.surfaces[organ], first.frame.to_canonical(points)
         if isinstance(surface, DsrSurface):
@@ -200,7 +201,8 @@ class Implicit(Motion):
     def shape(
         self, points: np.ndarray, organ: int, start: float, day: float, count: int
     ) -> np.ndarray:
-        surface, views, view = self.surfaces[organ], self.views[organ], self._view(organ, day)
+        organ = self.known_as(organ)
+        view, surface, views = self._view(organ, day), self.surfaces[organ], self.views[organ]
         if isinstance(surface, FlowingSurface):  # found once, in the scan nearest the middle
             day = min(views, key=lambda other: abs(views[other].time - 0.5))
         cloud = np.random.default_rng(0).choice(self._zero_set(organ, day), count)

@@ -20,7 +20,7 @@ from ..prepare.clean import clean
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries, Scan
 
-# %% ../../nbs/api/evaluation/motion.ipynb #e4e55c3d
+# %% ../../nbs/api/evaluation/motion.ipynb #12887197
 def unlabelled(scan: Scan) -> Scan:
     "The whole plant as one organ."
     return replace(scan, organs=np.full(len(scan), STEM))
@@ -48,6 +48,10 @@ class Motion:
         "The organ on `day`. A method that models surfaces returns `count` points of its own."
         return self.track(points, organ, start, [day])[0]
 
+    def known_as(self, organ: int) -> int:
+        "The method's own id for `organ`."
+        return organ if self.sees_organs else STEM
+
     def first_scan(self, organ: int) -> Scan:
         return next(scan for scan in self.series if organ in scan.organ_ids)
 
@@ -71,7 +75,7 @@ class Motion:
         clouds = [self.organ_at(organ, day) for organ in organs]
         return Scan(np.vstack(clouds), np.repeat(organs, list(map(len, clouds))), day)
 
-# %% ../../nbs/api/evaluation/motion.ipynb #85fc182f
+# %% ../../nbs/api/evaluation/motion.ipynb #ccff6dc0
 class PlantMotion(Motion):
     "The motion of a fitted `Plant`."
 
@@ -79,7 +83,7 @@ class PlantMotion(Motion):
         self.plant, self.series, self.poses = plant, plant.series, plant.poses
 
     def _organ(self, organ: int) -> Organ:
-        return self.plant.organ(organ if self.sees_organs else STEM)
+        return self.plant.organ(self.known_as(organ))
 
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
