@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GROUPS', 'shared_days', 'plant_values', 'group_curves', 'group_name', 'group_traces', 'trait_axis', 'plot_groups']
 
-# %% ../../nbs/api/batch/curves.ipynb #34b996c4
+# %% ../../nbs/api/batch/curves.ipynb #3508e217
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -19,6 +19,7 @@ from scipy.special import stdtrit
 from ..scans import QueryError
 from ..traits.long import VARIABLES
 from ..viz.colours import base_layout, organ_colour
+from ..viz.curves import band
 
 # %% ../../nbs/api/batch/curves.ipynb #207881e0
 GROUPS = ("genotype", "treatment")
@@ -73,7 +74,7 @@ def group_curves(
     half = stdtrit(curves.plants - 1, (1 + level) / 2) * curves.sd / np.sqrt(curves.plants)
     return curves.assign(low=curves["mean"] - half, high=curves["mean"] + half)
 
-# %% ../../nbs/api/batch/curves.ipynb #ef774f9b
+# %% ../../nbs/api/batch/curves.ipynb #8c00599c
 def group_name(group: Any) -> str:
     parts = group if isinstance(group, tuple) else (group,)
     return ", ".join(str(part) for part in parts if part != "") or "all plants"
@@ -85,14 +86,7 @@ def group_traces(curves: pd.DataFrame, name: str, colour: int) -> list[dict[str,
         curves[column].to_numpy(float) for column in ("day", "plants", "mean", "low", "high")
     )
     name, whole, banded = escape(name, quote=False), plants == plants.max(), plants > 1
-    band = {
-        "x": np.r_[day[banded], day[banded][::-1]],
-        "y": np.r_[low[banded], high[banded][::-1]],
-        "mode": "none",
-        "fill": "toself",
-        "fillcolor": organ_colour(colour, 0.14),
-        "hoverinfo": "skip",
-    }
+    shade = band(day[banded], low[banded], high[banded], organ_colour(colour, 0.14))
     line = {"x": day, "mode": "lines", "line": {"color": organ_colour(colour), "width": 2.5}}
     dotted = line | {
         "y": mean,
@@ -103,7 +97,7 @@ def group_traces(curves: pd.DataFrame, name: str, colour: int) -> list[dict[str,
     solid = line | {"y": np.where(whole, mean, np.nan), "hoverinfo": "skip", "showlegend": True}
     solid |= {"mode": "lines+markers", "marker": {"size": 5}}
     shared = {"name": name, "legendgroup": name, "showlegend": False}
-    return [shared | trace for trace in (band, dotted, solid)]
+    return [shared | trace for trace in (shade, dotted, solid)]
 
 
 def trait_axis(trait: str, values: ArrayLike) -> dict[str, Any]:

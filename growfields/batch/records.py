@@ -19,7 +19,7 @@ from .plants import PlantFiles
 from ..io.atomic import atomic
 from ..job import file_checksum
 
-# %% ../../nbs/api/batch/records.ipynb #1271d247
+# %% ../../nbs/api/batch/records.ipynb #a17d2c5e
 _RECORD = ".growfields.json"
 
 
@@ -35,8 +35,12 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_plain).encode()).hexdigest()
 
 
-def _contents(files: Iterable[Path]) -> list[str]:
-    return list(map(file_checksum, files))
+def _contents(files: Iterable[Path]) -> str:
+    return _digest(list(map(file_checksum, files)))
+
+
+def _outputs(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    return {name: file_checksum(folder / name) for name in names}
 
 
 def _stamps(files: Iterable[Path]) -> str:
@@ -47,21 +51,20 @@ def _description(plant: PlantFiles, settings: Any) -> str:
     scans = [(scan.day, scan.unit, [file.name for file in scan.files]) for scan in plant.scans]
     return _digest([plant.name, plant.genotype, plant.treatment, scans, settings])
 
-# %% ../../nbs/api/batch/records.ipynb #3c1bf353
+# %% ../../nbs/api/batch/records.ipynb #ef8fbff1
 def fingerprint(plant: PlantFiles, files: list[Path], settings: Any) -> dict[str, str]:
     "All that decides a plant's output. Take it before the `files` are read."
     return {
         "description": _description(plant, settings),
         "stamps": _stamps(files),
-        "contents": _digest(_contents(files)),
+        "contents": _contents(files),
     }
 
 
 def write_record(folder: Path, inputs: dict[str, str], names: list[str]) -> None:
     "Say that the files `names` in `folder` were made from `inputs`, a `fingerprint`."
-    outputs = dict(zip(names, _contents(folder / name for name in names)))
     with atomic(folder / _RECORD) as scratch:
-        scratch.write_text(json.dumps(inputs | {"outputs": outputs}, indent=1))
+        scratch.write_text(json.dumps(inputs | {"outputs": _outputs(folder, names)}, indent=1))
 
 
 def is_finished(folder: Path, plant: PlantFiles, files: list[Path], settings: Any) -> bool:
@@ -71,12 +74,9 @@ def is_finished(folder: Path, plant: PlantFiles, files: list[Path], settings: An
         outputs = record["outputs"]
         return (
             record["description"] == _description(plant, settings)
-            and (
-                record["stamps"] == _stamps(files)
-                or record["contents"] == _digest(_contents(files))
-            )
+            and (record["stamps"] == _stamps(files) or record["contents"] == _contents(files))
             and "model.growfield" in outputs
-            and _contents(folder / name for name in outputs) == list(outputs.values())
+            and _outputs(folder, outputs) == outputs
         )
     except (OSError, ValueError, KeyError, TypeError):
         return False

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['held_out_sizes', 'calibrate', 'write_intervals']
 
-# %% ../../nbs/api/evaluation/coverage.ipynb #39a4e57a
+# %% ../../nbs/api/evaluation/coverage.ipynb #c6581ef7
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..core import GrowField
 from ..datasets import trackplant3d
 from .held_out import Trial, forecast_trial, interpolation_trial
 from .split import tuning_plants
-from ..scans import STEM
+from ..scans import STEM, GrowFieldsError
 from ..traits.intervals import doubts
 from ..traits.tables import SIZES, trait_table
 
@@ -52,13 +53,14 @@ def calibrate(doubts: np.ndarray, misses: np.ndarray) -> np.ndarray:
     weights = minimize(surprise, np.full(5, 0.1), bounds=[(0.001, 5)] * 5).x
     return weights * np.quantile(misses / np.linalg.norm(doubts * weights, axis=1), 0.9)
 
-# %% ../../nbs/api/evaluation/coverage.ipynb #29084d67
+# %% ../../nbs/api/evaluation/coverage.ipynb #e50ca513
 def write_intervals(path: str | Path) -> None:
     "Calibrate on the tuning plants. Sizes mostly follow the frames, so the fits are brief."
     tables = []
-    for series in map(trackplant3d, tqdm(tuning_plants())):
-        trials = [interpolation_trial(series)] if len(series) > 4 else []
-        if trials and series.days[-1] <= 2 * series.days[-3] - series.days[0]:
+    plants = [series for series in map(trackplant3d, tuning_plants()) if len(series) > 4]
+    for series in tqdm(plants):
+        trials = [interpolation_trial(series)]
+        with suppress(GrowFieldsError):  # the last two scans may lie too far ahead
             trials.append(forecast_trial(series, 2))
         for trial in trials:
             model = GrowField("draft", steps=60, width=64, dense_points=5000).fit(

@@ -17,7 +17,7 @@ from .motion import Motion, Ours
 from ..model.settings import preset_settings
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/evaluation/methods.ipynb #1a406ea8
+# %% ../../nbs/api/evaluation/methods.ipynb #3d2f4722
 @dataclass(frozen=True)
 class Method:
     label: str
@@ -26,8 +26,12 @@ class Method:
     seeds: int = 1
 
 
+def _preset(name: str, **changes: Any) -> dict[str, Any]:
+    return asdict(preset_settings(name, relink=False, **changes))
+
+
 def _ours(label: str, presets: tuple[str, str], seeds: int = 3, **changes: Any) -> Method:
-    settings = [asdict(preset_settings(name, relink=False, **changes)) for name in presets]
+    settings = [_preset(name, **changes) for name in presets]
     return Method(label, Ours, dict(zip(["small", "published"], settings)), seeds)
 
 
@@ -52,9 +56,8 @@ ADDITIONS: dict[str, dict[str, Any]] = {
     "no-forecast": {"forecast": False},
     "no-next-leaves": {"next_leaves": False},
 }
-_APART = asdict(preset_settings("default", relink=False, network_per_organ=True))
 _APART_BUDGETS = {
-    "small": _APART | dict(width=96, steps=2300),
+    "small": _preset("default", network_per_organ=True, width=96, steps=2300),
     "published": published(network_per_organ=True, conditioning="none", width=256, steps=30_000)
     | dict(first_frequencies=(7.5,) * 4, batch_points=6 * 4096, relink=False),
 }

@@ -69,15 +69,19 @@ def summarise_labels(plants: pd.DataFrame) -> pd.Series:
     }
     return 100 * pd.Series(scores)
 
-# %% ../../nbs/api/evaluation/segmentation.ipynb #ac792e97
+# %% ../../nbs/api/evaluation/segmentation.ipynb #045ded89
 def automatic_labels(training: PlantSeries, weights: str | Path | None = None) -> PlantSeries:
     "The training halves, segmented and linked from their coordinates alone."
     return segment(training.without_labels(), weights)
 
 
+def _fitted_on(day: float, motion: Motion) -> Scan:
+    return motion.series[motion.series.days.tolist().index(day)]
+
+
 def _labelled_like(test: Scan, motion: Motion) -> Scan:
     "A scan in the frame of `motion`, with the label of each point's nearest fitted one."
-    fitted = motion.series[motion.series.days.tolist().index(test.day)]
+    fitted = _fitted_on(test.day, motion)
     return replace(test, organs=fitted.organs[KDTree(fitted.points).query(test.points)[1]])
 
 
@@ -87,7 +91,8 @@ class _ByPlace(PlantMotion):
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
     ) -> np.ndarray:
-        (organ,) = _labelled_like(Scan(points, day=start), self).organ_ids
+        fitted = _fitted_on(start, self)
+        organ = int(fitted.organs[np.linalg.norm(fitted.points - points, axis=1).argmin()])
         return super().track(points, organ, start, days)
 
 

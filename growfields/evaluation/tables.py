@@ -6,10 +6,11 @@
 __all__ = ['SHORT', 'label', 'standard', 'measured', 'figures', 'laid_out', 'verdict', 'describe', 'export', 'listing',
            'significance']
 
-# %% ../../nbs/api/evaluation/tables.ipynb #39eaacd2
+# %% ../../nbs/api/evaluation/tables.ipynb #3a1bc20a
+import json
 from collections.abc import Sequence
 from importlib.resources import files
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -152,12 +153,17 @@ def export(blocks: Sequence[Block], records: Sequence[Record], stem: str | Path)
     with atomic(f"{stem}.tex") as scratch:
         scratch.write_text("\n".join(latex).replace("σ", r"$\sigma$").replace("–", "--"))
 
-# %% ../../nbs/api/evaluation/tables.ipynb #d29f8101
+# %% ../../nbs/api/evaluation/tables.ipynb #7b4bad00
+def _as_option(name: str, value: object) -> str:
+    "As `growfields evaluate --set` takes it."
+    return f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+
+
 def listing(records: Sequence[Record]) -> pd.DataFrame:
     "A line for each record, with its changes and its main scores."
     lines = [
         {name: record[name] for name in ("method", "trial", "plant", "seed", "cpu_seconds")}
-        | {"changes": " ".join(f"{name}={value}" for name, value in record["changes"].items())}
+        | {"changes": " ".join(starmap(_as_option, record["changes"].items()))}
         | {name: value for name, value in record["scores"].items() if name in _MAIN_SCORES}
         for record in records
     ]

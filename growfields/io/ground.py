@@ -5,15 +5,13 @@
 # %% auto #0
 __all__ = ['find_ground', 'find_soil']
 
-# %% ../../nbs/api/io/ground.ipynb #206ea609
+# %% ../../nbs/api/io/ground.ipynb #46592784
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..geometry.clouds import point_spacing
+from ..geometry.clouds import pieces, point_spacing
 from ..geometry.poses import principal_axes
 from .sampling import thin_scan
 from ..scans import Scan
@@ -61,14 +59,7 @@ def find_ground(scan: Scan) -> list[int]:
                 return [label for label in low if parts[label][:, :2].std(axis=0).min() > width / 2]
     return []
 
-# %% ../../nbs/api/io/ground.ipynb #c0c74fe1
-def _pieces(points: np.ndarray, reach: float) -> np.ndarray:
-    "(N,) which connected piece each point is in."
-    pairs = KDTree(points).query_pairs(reach, output_type="ndarray")
-    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(points),) * 2)
-    return connected_components(graph, directed=False)[1]
-
-
+# %% ../../nbs/api/io/ground.ipynb #55eedc20
 def _flat_places(points: np.ndarray) -> Iterator[np.ndarray]:
     "The (N, 3) `points` in the frame of each of a few wide, filled planes, z being its normal."
     few = thin_scan(Scan(points), 1500).points
@@ -100,7 +91,7 @@ def _sheet(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     heights = heights - np.median(heights[near][around], axis=1)
     near = np.abs(heights) <= 5 * np.median(np.abs(heights[near])) + 0.3 * spacing
     spacing = max(spacing, np.sqrt(12 * flat[near].std(axis=0).prod() / near.sum()))
-    piece = _pieces(points[near], 2 * spacing)
+    piece = pieces(points[near], 2 * spacing)
     near[near] = piece == np.bincount(piece).argmax()
     return near, heights, spacing
 
@@ -112,7 +103,7 @@ def _lowest_ground(points: np.ndarray) -> np.ndarray:
         if not 100 < sheet.sum() < len(points) - 30:
             continue
         rest, centre = np.flatnonzero(~sheet), placed[sheet].mean(axis=0)
-        piece = _pieces(points[rest], min(2.5 * spacing, 8 * point_spacing(points[rest])))
+        piece = pieces(points[rest], min(2.5 * spacing, 8 * point_spacing(points[rest])))
         touches = KDTree(points[sheet]).query(points[rest], distance_upper_bound=2.5 * spacing)[0]
         sizes = np.bincount(piece)
         touching = np.bincount(piece, np.isfinite(touches)) > 0

@@ -27,7 +27,7 @@ from .training import train
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries, Scan, ScanError
 
-# %% ../../nbs/api/model/fitting.ipynb #01d3defe
+# %% ../../nbs/api/model/fitting.ipynb #eca78c91
 FEW = 6  # points that show no shape
 BLANK = np.array(
     [(x, 0, z) for x in np.linspace(-1, 1, 9) for z in np.linspace(-1, 1, 9) if x**2 + z**2 <= 1]
@@ -67,7 +67,7 @@ def fit_registered(
         replace(
             scan,
             points=scan.points.astype(np.float32),
-            values={"confidence": scan.values["confidence"]} if scan.confidence else {},
+            values={name: scan.values[name] for name in scan.values.keys() & {"confidence"}},
         )
         for scan in series
     )

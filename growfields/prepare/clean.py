@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['SMALLEST_MM', 'LARGEST_MM', 'find_strays', 'count_arms', 'clean']
 
-# %% ../../nbs/api/prepare/clean.ipynb #2165a3ac
+# %% ../../nbs/api/prepare/clean.ipynb #57a73acb
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from ..geometry.clouds import pieces
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..io.limits import check_count
 from ..io.sampling import lottery, scramble, thin_scan
 from .stem import find_stems, sample_organs
 from ..scans import IGNORE, PlantSeries, Scan, ScanError
 
-# %% ../../nbs/api/prepare/clean.ipynb #88b5b502
+# %% ../../nbs/api/prepare/clean.ipynb #aac63185
 def find_strays(points: np.ndarray) -> np.ndarray:
     "(N,) mask of the points that lie far from the rest of their organ."
     centred = points - np.median(points, axis=0)
@@ -27,9 +27,7 @@ def find_strays(points: np.ndarray) -> np.ndarray:
     least_share = 1 / min(len(points), 2500)  # so that dense scans are judged like sparse ones
     cells = np.floor(centred / (5 * radius * np.sqrt(least_share)))
     _, first, cell = np.unique(scramble(cells), return_index=True, return_inverse=True)
-    touching = KDTree(cells[first]).query_pairs(1, p=np.inf, output_type="ndarray")
-    graph = coo_array((np.ones(len(touching)), touching.T), shape=(len(first),) * 2)
-    piece = connected_components(graph, directed=False)[1][cell]
+    piece = pieces(cells[first], 1, np.inf)[cell]
 
     share = np.bincount(piece) / len(points)
     allowed = 10 * radius * np.sqrt(np.maximum(share, least_share))
