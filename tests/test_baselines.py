@@ -35,7 +35,7 @@ def fit(name, series, **changes):
 @pytest.mark.parametrize(
     "name, changes",
     [
-        ("dpf", {"steps": 40, "organ_points": 128, "first_frequencies": (2.0,) * 4}),
+        ("dpf", {"steps": 30, "joint_steps": 20, "organ_points": 128}),
         ("dpf-organ", {"steps": 80, "joint_steps": 20, "isometry": 1e-4}),
         ("coap", {"steps": 120, "width": 48}),
         ("per-organ", {"steps": 20, "width": 32, "dense_points": 0}),
@@ -48,9 +48,11 @@ def test_points_follow_even_growth(swelling, name, changes):
     assert miss < 0.25 * np.linalg.norm(end - start, axis=1).mean()
 
 
-@pytest.mark.parametrize("kind", ["ndf", "nvfi", "canfields", "dsr"])
-def test_a_surface_follows_a_swelling_ball(kind):
-    fields = METHODS[kind].budgets["small"] | {"width": 32, "flow_width": 32, "steps": 900}
+@pytest.mark.parametrize(
+    "kind, steps", [("ndf", 2500), ("nvfi", 900), ("canfields", 900), ("dsr", 900)]
+)
+def test_a_surface_follows_a_swelling_ball(kind, steps):
+    fields = METHODS[kind].budgets["small"] | {"width": 32, "flow_width": 32, "steps": steps}
     fields |= {"organ_points": 96, "target_points": 100, "first_frequencies": (2.0,) * 4}
     extras = Extras(**{name: fields.pop(name) for name in Extras.__annotations__})
     ball, times = unit(np.random.default_rng(0).normal(size=(1500, 3))), np.array([0, 0.5, 1])

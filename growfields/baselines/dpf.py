@@ -65,7 +65,7 @@ class _IsometricLoss(Loss):
     def restraint(self, moved: Tensor, started: Tensor, batch: Batch) -> Tensor | float:
         return self.weight and self.weight * stretch(moved, started) * batch.scales[:, 0, 0] ** 2
 
-# %% ../../nbs/api/baselines/dpf.ipynb #8fe1ce75
+# %% ../../nbs/api/baselines/dpf.ipynb #95319223
 def _learn(
     settings: Settings,
     joint: Settings | None,
@@ -128,7 +128,7 @@ _SMALL |= dict(isometry=0.0, joint_steps=850, joint_rate=2e-3, steps_per_organ=F
 BUDGETS = {"small": _SMALL, "published": _PUBLISHED | dict(layers=4, learning_rate=5e-5)}
 WHOLE_BUDGETS = {
     "small": _SMALL
-    | dict(canonical="none", width=96, steps=700, joint_steps=0, steps_per_organ=True)
-    | dict(organ_points=512, target_points=3072, first_frequencies=(9.0,) * 4, learning_rate=8e-3),
+    | dict(canonical="none", width=96, steps=380, joint_steps=210, steps_per_organ=True)
+    | dict(organ_points=512, target_points=3072, first_frequencies=(3.5,) * 4, learning_rate=8e-3),
     "published": _PUBLISHED | dict(canonical="none", layers=6, learning_rate=1e-5, joint_steps=0),
 }

@@ -139,7 +139,7 @@ def learn_surface(
         run_steps(trainer, trainer, draws(), settings, rates=rates)
     return trainer.surface.cpu()
 
-# %% ../../nbs/api/baselines/implicit.ipynb #f16b8480
+# %% ../../nbs/api/baselines/implicit.ipynb #d2d749d3
 class _View(NamedTuple):
     "One organ in one scan."
 
@@ -218,9 +218,9 @@ class WholeImplicit(Implicit):
 
 
 _TUNED = {  # steps for each scan, and the flow's learning rate: whole, then per organ
-    "ndf": [(148, 0.004), (145, 0.004)],
+    "ndf": [(148, 0.0015), (145, 0.004)],
     "nvfi": [(105, 0.012), (100, 0.012)],
-    "canfields": [(86, 0.012), (85, 0.004)],
+    "canfields": [(86, 0.012), (85, 0.0015)],
     "dsr": [(118, 0.004), (128, 0.004)],
 }
 
