@@ -74,7 +74,7 @@ def group_curves(
     half = stdtrit(curves.plants - 1, (1 + level) / 2) * curves.sd / np.sqrt(curves.plants)
     return curves.assign(low=curves["mean"] - half, high=curves["mean"] + half)
 
-# %% ../../nbs/api/batch/curves.ipynb #8c00599c
+# %% ../../nbs/api/batch/curves.ipynb #f31aeb71
 def group_name(group: Any) -> str:
     parts = group if isinstance(group, tuple) else (group,)
     return ", ".join(str(part) for part in parts if part != "") or "all plants"
@@ -85,8 +85,8 @@ def group_traces(curves: pd.DataFrame, name: str, colour: int) -> list[dict[str,
     day, plants, mean, low, high = (
         curves[column].to_numpy(float) for column in ("day", "plants", "mean", "low", "high")
     )
-    name, whole, banded = escape(name, quote=False), plants == plants.max(), plants > 1
-    shade = band(day[banded], low[banded], high[banded], organ_colour(colour, 0.14))
+    name, whole = escape(name, quote=False), plants == plants.max()
+    shade = band(day, low, high, organ_colour(colour, 0.14))
     line = {"x": day, "mode": "lines", "line": {"color": organ_colour(colour), "width": 2.5}}
     dotted = line | {
         "y": mean,

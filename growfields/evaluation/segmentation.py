@@ -6,7 +6,7 @@
 __all__ = ['REPEATS', 'label_scores', 'summarise_labels', 'automatic_labels', 'score_automatic_fit', 'segmentation_record',
            'training_plants']
 
-# %% ../../nbs/api/evaluation/segmentation.ipynb #b844c21a
+# %% ../../nbs/api/evaluation/segmentation.ipynb #6dc5eaa2
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from scipy.spatial import KDTree
 from ..core import GrowField
 from ..datasets.public import trackplant3d
 from .motion import Motion, PlantMotion
-from .scores import mean, score_fit, tip_misses
+from .scores import mean, scan_on, score_fit, tip_misses
 from .split import benchmark_plant, split, tuning_plants
 from ..prepare.register import moved_by
 from ..prepare.segmenting.series import segment
@@ -69,19 +69,15 @@ def summarise_labels(plants: pd.DataFrame) -> pd.Series:
     }
     return 100 * pd.Series(scores)
 
-# %% ../../nbs/api/evaluation/segmentation.ipynb #045ded89
+# %% ../../nbs/api/evaluation/segmentation.ipynb #f4bc4ce0
 def automatic_labels(training: PlantSeries, weights: str | Path | None = None) -> PlantSeries:
     "The training halves, segmented and linked from their coordinates alone."
     return segment(training.without_labels(), weights)
 
 
-def _fitted_on(day: float, motion: Motion) -> Scan:
-    return motion.series[motion.series.days.tolist().index(day)]
-
-
 def _labelled_like(test: Scan, motion: Motion) -> Scan:
     "A scan in the frame of `motion`, with the label of each point's nearest fitted one."
-    fitted = _fitted_on(test.day, motion)
+    fitted = scan_on(motion.series, test.day)
     return replace(test, organs=fitted.organs[KDTree(fitted.points).query(test.points)[1]])
 
 
@@ -91,7 +87,7 @@ class _ByPlace(PlantMotion):
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
     ) -> np.ndarray:
-        fitted = _fitted_on(start, self)
+        fitted = scan_on(self.series, start)
         organ = int(fitted.organs[np.linalg.norm(fitted.points - points, axis=1).argmin()])
         return super().track(points, organ, start, days)
 

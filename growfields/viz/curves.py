@@ -16,16 +16,17 @@ from ..scans import QueryError
 from ..traits.long import VARIABLES
 from .colours import base_layout, organ_colour, organ_name
 
-# %% ../../nbs/api/viz/curves.ipynb #d551b8db
+# %% ../../nbs/api/viz/curves.ipynb #8fed16b0
 Columns = dict[str, np.ndarray]  # a table, but quicker to slice
 
 
 def band(days: np.ndarray, low: np.ndarray, high: np.ndarray, colour: str) -> dict[str, Any]:
     "A trace that fills the space between two curves, on the days when both are known."
-    known = ~np.isnan(low + high)
+    table = np.array([days, low, high], float)
+    days, low, high = table[:, ~np.isnan(table).any(axis=0)]
     return {
-        "x": np.r_[days[known], days[known][::-1]],
-        "y": np.r_[low[known], high[known][::-1]],
+        "x": np.r_[days, days[::-1]],
+        "y": np.r_[low, high[::-1]],
         "mode": "none",
         "fill": "toself",
         "fillcolor": colour,
@@ -52,8 +53,8 @@ def _curve(rows: Columns, trait: str, organ: int, name: str) -> list[dict[str, A
         ahead, dotted = np.arange(len(known)) >= known.sum() - 1, {"color": colour, "dash": "dot"}
         traces += [trace(ahead, mode="lines", line=dotted, showlegend=not known.any())]
     if f"{trait}_low" in rows:
-        edges = np.array([rows["day"], rows[f"{trait}_low"], rows[f"{trait}_high"]], float)
-        traces.insert(0, band(edges[0], edges[1], edges[2], organ_colour(organ, 0.18)))
+        low, high = rows[f"{trait}_low"], rows[f"{trait}_high"]
+        traces.insert(0, band(rows["day"], low, high, organ_colour(organ, 0.18)))
     shared = {"name": name, "legendgroup": name, "showlegend": False}
     return [shared | trace for trace in traces]
 
