@@ -9,7 +9,7 @@ __all__ = ['read_series', 'link_organs', 'segment', 'GrowField', 'PlantSeries', 
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _all_ = [
     "read_series",
     "link_organs",

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['GrowField', 'PlantSeries', 'Scan']
 
-# %% ../nbs/api/core.ipynb #58519a74
+# %% ../nbs/api/core.ipynb #a2579258
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,15 +16,24 @@ from numpy.typing import ArrayLike
 
 from . import __version__
 from .geometry.chamfer import chamfer_distance
+from .geometry.poses import Pose
+from .model.devices import choose_device
 from .model.fitting import fit_plant
 from .model.plant import Plant
 from .model.settings import preset_settings
 from .model.storage import load_plant, save_plant
-from .model.training import choose_device
+from .prepare.findings import REPAIRED
 from .prepare.mapping import Corrections, Link
-from .prepare.pipeline import prepare_series
-from .prepare.thin import thin
-from .scans import GrowFieldsError, PlantSeries, QueryError, Scan, ScanError, as_points
+from .prepare.pipeline import prepare_series, require_growth, warn_of_doubts
+from .prepare.screen import MIRROR, MIRRORED
+from growfields.scans import (
+    Doubt,
+    GrowFieldsError,
+    PlantSeries,
+    QueryError,
+    Scan,
+    as_points,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -51,22 +61,24 @@ class GrowField:
         self._plant: Plant | None = None
 
     def fit(
-        self, series: PlantSeries, progress: bool = True, corrections: Corrections | None = None
+        self,
+        series: PlantSeries,
+        progress: bool = True,
+        corrections: Corrections | None = None,  # to organ ids, as in `link_organs`
+        on_prepared: Callable[[PlantSeries], None] = warn_of_doubts,  # called before training
     ) -> "GrowField":
-        "Learn how the plant in `series` grew. `corrections` to organ ids are as in `link_organs`."
-        if not isinstance(series, PlantSeries):
-            raise ScanError(
-                f"fit needs a PlantSeries, not a {type(series).__name__}. Use read_series(...) "
-                "or PlantSeries([...])."
-            )
-        labelling = ("segment", "segmenter", "relabel", "relink", "trust_labels")
-        options = {key: getattr(self.settings, key) for key in labelling}
-        series, links = prepare_series(series, corrections, progress, **options)
-        settings = replace(
-            self.settings, segmenter=Path(self.settings.segmenter).name
-        )  # to be saved
-        series = thin(series, settings.max_points)
-        plant = fit_plant(series, settings, self.seed, self.device, progress)
+        "Learn how the plant in `series` grew."
+        preparing = "max_points segment segmenter relabel relink trust_labels keep_scans".split()
+        options = {key: getattr(self.settings, key) for key in preparing}
+        prepared, links = prepare_series(series, corrections, progress, **options)
+        require_growth(prepared)
+        on_prepared(prepared)
+        settings = replace(self.settings, segmenter=Path(self.settings.segmenter).name)  # to save
+        plant = fit_plant(prepared, settings, self.seed, self.device, progress)
+        for doubt in set(prepared.doubts) - set(series.doubts):
+            if doubt.cause == REPAIRED + MIRRORED:  # frame="scan" is the scan as it was given
+                index = prepared.days.tolist().index(doubt.day)
+                plant.poses[index] = Pose(np.diag(MIRROR), np.zeros(3)).then(plant.poses[index])
         self._plant, self.relinked, self.version = plant, links, __version__
         return self
 
@@ -86,6 +98,13 @@ class GrowField:
     def day_range(self) -> tuple[float, float]:
         "The first scan's day, and the last day that can be forecast."
         return self.plant.day_range
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        "Every reason to look again at a scan or an organ."
+        from growfields.traits.tables import list_doubts
+
+        return list_doubts(self)
 
     def lifespan(self, organ: int) -> tuple[float, float]:
         "From the day that its bud starts to the day that it is shed, within `day_range`."

@@ -7,7 +7,7 @@ __all__ = ['EXPORTS', 'Extras', 'file_checksum', 'run_job']
 
 # %% ../nbs/api/job.ipynb #077dd1b4
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ import numpy as np
 
 from .io.atomic import staged
 from .prepare.mapping import Corrections, write_links
+from .prepare.pipeline import warn_of_doubts
 from .report import write_report
 from .results import Results
 from .scans import PlantSeries, QueryError
@@ -63,7 +64,7 @@ class Extras:
                     f"{last + self.forecast:g}; --forecast adds days after the last scan."
                 )
         if self.clock:
-            self.clock([first, last + self.forecast])
+            self.clock.for_series(series)([first, last + self.forecast])
 
 # %% ../nbs/api/job.ipynb #c61eaabe
 def _write_exports(model: "GrowField", folder: Path, extras: Extras) -> None:
@@ -101,7 +102,7 @@ def _write_ledger(folder: Path) -> list[str]:
     files = [file for file in folder.rglob("*") if file.is_file()]
     names = sorted(file.relative_to(folder).as_posix() for file in files)
     (folder / _LEDGER).write_text(
-        "".join(f"{file_checksum(folder / name)}  {name}\n" for name in names)
+        "".join(f"{file_checksum(folder / name)}  {name}\n" for name in names), "utf-8"
     )
     return names
 
@@ -123,17 +124,23 @@ def run_job(
     extras: Extras | None = None,
     corrections: Corrections | None = None,  # of organ ids
     progress: bool = True,
+    on_prepared: Callable[[PlantSeries], None] = warn_of_doubts,  # called before training
 ) -> tuple[Results, list[str]]:
     "Fit `model` to `series` and fill `folder`. Returns the results and the names of the files."
     extras = extras or Extras()
     extras.check(series, model.settings.segment)
-    with staged(folder) as scratch:  # before fitting, so an unusable folder is reported at once
-        model.fit(series, progress=progress, corrections=corrections)
+
+    def check_prepared(prepared: PlantSeries) -> None:
+        on_prepared(prepared)
+        extras.check(prepared)  # again, in case a scan was left out
+
+    outdated: list[Path] = []
+    with staged(folder, outdated) as scratch:  # before fitting, so a bad folder is named at once
+        model.fit(series, progress=progress, corrections=corrections, on_prepared=check_prepared)
         results = _write_outputs(model, scratch, extras)
         names = _write_ledger(scratch)
-        leftovers = _leftovers(Path(folder), names)
-    for file in leftovers:
-        file.unlink(missing_ok=True)
+        outdated += _leftovers(Path(folder), names)
+    for file in outdated:
         with suppress(OSError):
             file.parent.rmdir()  # only if that emptied it
     return results, names

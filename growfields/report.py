@@ -21,7 +21,9 @@ from plotly.offline import get_plotlyjs
 from . import __version__
 from .io.atomic import atomic
 from .results import Results
+from .traits.doubts import doubt_lines
 from .traits.growth import phyllochron
+from .traits.plants import plant_height
 from .viz.animation import animate, paint
 from .viz.colours import day_label, organ_colour, organ_name
 from .viz.curves import plot_curves, plot_fit_errors
@@ -97,13 +99,6 @@ def _headlines(results: Results) -> list[tuple[str, str, str]]:
             middle, low, high = map(_number, pace)
             lines.append((middle, unit, f"phyllochron, {low} to {high}"))
     return [*lines, (_number(results.errors.chamfer_mm2.mean()), "mm²", "mean fit error")]
-
-
-def _flags(results: Results) -> list[dict[str, Any]]:
-    "Each doubt about a scan's measurement, with the days on which it was raised."
-    organs = results.organs
-    rows = organs[(organs.flag != "") & organs.day.isin(results.model.series.days)]
-    return rows.groupby(["organ", "flag"]).day.agg(list).reset_index().to_dict("records")
 
 
 def _leaves(results: Results) -> list[dict[str, Any]]:
@@ -182,7 +177,13 @@ Plotly.newPlot(view, figure).then(() => {
   // freezes the camera for half a second. Undo both, so that the plant turns while it plays.
   const scene = view._fullLayout.scene._scene;
   if (!scene?.glplot) return;  // no WebGL; Plotly says so
-  view.on("plotly_beforeplot", () => Object.assign(view.layout.scene.camera, scene.getCamera()));
+  view.on("plotly_beforeplot", () => {
+    // A relayout (a toolbar button, a resize) sets the camera itself, and has no scene yet.
+    const { camera } = view.layout.scene, live = view._fullLayout.scene._scene;
+    if (camera && live?.glplot && view._transitionData._animationRaf) {
+      Object.assign(camera, live.getCamera());
+    }
+  });
   const setMode = scene.updateFx.bind(scene);
   let mode = layout.scene.dragmode;
   scene.updateFx = (drag, hover) => drag === mode || setMode(mode = drag, hover);
@@ -237,11 +238,15 @@ _PAGE = """
 <main>
 <h1>{{ series.name }}</h1>
 <p class="quiet">{{ series | length }} scans, from day {{ series.days[0] | day }} to day
-  {{ series.days[-1] | day }}
+  {{ series.days[-1] | day }} · {{ height | number }} mm tall
+  {%- if series.unit %}, with coordinates read in {{ series.unit }}{% endif %}
   {%- for key, text in series.metadata.items() %} · {{ key }}: {{ text }}{% endfor %}
-  {% if flags %} · <a href="#flags">flagged measurements:
-  {{ flags | map(attribute="day") | map("length") | sum }}</a>{% endif %}
+  {% if doubts %} · <a href="#flags">doubts: {{ doubts | length }}</a>{% endif %}
+  {% if unused %} · <a href="#notes">some files were not used</a>{% endif %}
   {% if relinked %} · <a href="#notes">organ ids were changed</a>{% endif %}</p>
+{% for line in doubt_lines(doubts | selectattr("organ", "none")) %}
+<p class="notice">{{ line }}</p>
+{% endfor %}
 {% if automatic %}
 <p id="automatic" class="notice"><b>Automatic labels.</b> The organs in {{ automatic }} of
   {{ series | length }} scans were found by the segmenter, not given with the scans. Compare the
@@ -304,9 +309,7 @@ _PAGE = """
 
 <h2 id="flags">What was flagged</h2>
 <ul>
-{% for row in flags %}
-<li>{{ organ(row.organ) }}, day{{ "s" if row.day[1:] }}
-  {{ row.day | map("day") | join(", ") }}: {{ row.flag }}.
+{% for line in doubt_lines(doubts) %}<li>{{ line }}
 {% else %}<li>No measurement was flagged.{% endfor %}
 </ul>
 
@@ -351,7 +354,10 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
         automatic=sum(bool(scan.confidence) for scan in model.series),
         headlines=_headlines(results),
         leaves=_leaves(results),
-        flags=_flags(results),
+        doubts=model.doubts,
+        doubt_lines=doubt_lines,
+        height=plant_height(model.series[-1]),
+        unused=[note for note in model.series.notes if note.startswith("Not used")],
         errors=results.errors,
         curves=_CURVES,
         paints=_PAINTS,

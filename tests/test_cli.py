@@ -99,7 +99,7 @@ def test_help_and_version_load_nothing_heavy():
 
 def test_fit_writes_every_output(fitted, results):
     out, printed = fitted
-    extras = {"points", "meshes", "trajectories.csv", "growth.gif", "id_mapping.csv"}
+    extras = {"points", "meshes", "trajectories.csv", "growth.gif", "id_mapping.csv", "doubts.csv"}
     assert {path.name for path in out.iterdir()} == USUAL | extras
     assert "in m (as given)" in printed and "Thinned 3 scan(s) to at most 800" in printed
     model = results.model
@@ -140,7 +140,7 @@ def test_a_rerun_leaves_nothing_stale(scans, rerun):
     out, calls = rerun
     (out / "points/mine.txt").write_text("keep me")
     assert run("fit", scans, "-o", out, "--unit", "m", "--keep-ids")[0] == 0
-    assert {path.name for path in out.rglob("*")} - {"id_mapping.csv"} == USUAL | {
+    assert {path.name for path in out.rglob("*")} - {"id_mapping.csv", "doubts.csv"} == USUAL | {
         "points",
         "mine.txt",
     }

@@ -15,8 +15,8 @@ PATHS = [
     if ".ipynb_checkpoints" not in path.parts
 ]
 # A process for each notebook, forked from one that has done the slow imports.
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
+PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+multiprocessing.set_forkserver_preload(
     ["torch._dynamo", "numba", "pandas", "scipy.stats", "matplotlib.pyplot", "pytest", "nbdev.test"]
     + ["dask_jobqueue"]  # loads only in a main thread, and cells run in another
 )

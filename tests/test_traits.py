@@ -145,8 +145,8 @@ def test_part_of_a_plant(plant, kept):
 
 
 def test_mistakes_name_their_remedy(plant):
-    with pytest.raises(ScanError, match="a.txt has no organ labels"):
-        trait_table(Scan(plant[0].points, name="a.txt"))
+    with pytest.raises(ScanError, match="a.txt is too sparse to segment"):
+        trait_table(Scan(plant[0].points[:99], name="a.txt"))
     for days in (["Monday"], [np.nan]):
         with pytest.raises(QueryError, match="Give numbers"):
             trait_table(plant.truth, days)

@@ -18,11 +18,12 @@ from .budgets import published, small
 from .layers import SkipNetwork, seeded
 from ..evaluation.motion import Motion, PlantMotion
 from ..model.batches import Batch, Example, Table, batches
+from ..model.devices import choose_device
 from ..model.field import VelocityField
 from ..model.fitting import fit_registered
 from ..model.loss import Loss
 from ..model.settings import Settings
-from ..model.training import choose_device, run_steps
+from ..model.training import run_steps
 from ..scans import PlantSeries
 
 # %% ../../nbs/api/baselines/coap.ipynb #084904dc

@@ -22,10 +22,11 @@ from .layers import seeded
 from .surfaces import DsrSurface, FlowingSurface, zero_set
 from ..evaluation.motion import Motion
 from ..geometry.poses import unit
+from ..model.devices import choose_device
 from ..model.flow import clock_times
 from ..model.frames import Frame, organ_frames
 from ..model.settings import Settings
-from ..model.training import choose_device, run_steps
+from ..model.training import run_steps
 from ..scans import PlantSeries, QueryError
 
 # %% ../../nbs/api/baselines/implicit.ipynb #00bc99fe

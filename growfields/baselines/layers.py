@@ -21,7 +21,7 @@ def softplus(values: Tensor) -> Tensor:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     "Draw from PyTorch's global generator repeatably, and leave it as it was."
-    with torch.random.fork_rng():
+    with torch.random.fork_rng([]):
         torch.manual_seed(seed)
         yield
 

@@ -96,6 +96,26 @@ def _died(task: Task, attempts: int) -> Outcome[Task]:
     return Outcome(task, error=cause, attempts=attempts)
 
 
+_PATIENCE = 30  # seconds without a worker that can work
+
+
+def _workers(client: "Client") -> tuple[set[str], set[str]]:
+    "The workers that can go on, and those that are paused with nothing running."
+    try:
+        known = client.scheduler_info(n_workers=-1)["workers"]
+        joined = set(client.nthreads())  # unlike the line above, this fails without a scheduler
+    except Exception as error:  # what Dask raises depends on when it notices
+        raise GrowFieldsError(
+            f"Lost the Dask scheduler ({error}). Start it again, and rerun."
+        ) from error
+    stalled = {
+        worker
+        for worker, about in known.items()
+        if about["status"] == "paused" and not about["metrics"]["task_counts"].get("executing")
+    }
+    return joined - stalled, stalled
+
+
 def _on_dask(
     function: Callable[[Task], Any], tasks: list[Task], cluster: Cluster, retries: int
 ) -> Generator[Outcome[Task], None, None]:
@@ -103,18 +123,18 @@ def _on_dask(
 
     waiting = deque((task, 1) for task in tasks)
     running: dict[str, tuple[Task, int, Future[bytes]]] = {}  # by worker
-    joined, patience = False, time.monotonic() + 30
+    joined, patience = False, time.monotonic() + _PATIENCE
     with connect(cluster, len(tasks)) as (client, tend):
         while waiting or running:
-            try:
-                workers = client.nthreads().keys()
-            except Exception as error:  # what Dask raises depends on when it notices
-                raise GrowFieldsError(
-                    f"Lost the Dask scheduler ({error}). Start it again, and rerun."
-                ) from error
+            workers, stalled = _workers(client)
             tend(joined := joined or bool(workers))
             if workers:
-                patience = time.monotonic() + 30
+                patience = time.monotonic() + _PATIENCE
+            elif stalled and time.monotonic() > patience:
+                raise GrowFieldsError(
+                    "Dask has paused every worker for its memory. Start them with a higher "
+                    "--memory-limit, or with 0 for none, and rerun."
+                )
             elif time.monotonic() > patience:
                 logging.getLogger(__name__).warning("No worker has joined yet. Still waiting.")
                 patience += 600

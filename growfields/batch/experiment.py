@@ -7,10 +7,9 @@ __all__ = ['run_batch']
 
 # %% ../../nbs/api/batch/experiment.ipynb #52ee8442
 import os
-import shutil
 from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +23,13 @@ from .plants import FINDING, OUTPUT_MARK, PlantFiles, find_plants
 from .records import fingerprint, folder_names, is_finished, write_record
 from .report import write_comparison
 from .tables import TABLES, Experiment, stack_files, summarise
-from ..io.atomic import staged
-from ..io.series import read_series
+from ..check import size_line
+from ..io.atomic import staged, sweep
+from ..io.files import is_hidden
+from ..io.series import plant_metadata, read_series
 from ..job import Extras, run_job
 from ..model.settings import preset_settings
-from ..scans import GrowFieldsError, PlantSeries
+from ..scans import GrowFieldsError
 from ..traits.files import write_csv
 
 # %% ../../nbs/api/batch/experiment.ipynb #26505417
@@ -46,7 +47,8 @@ class _Job:
         return self.plant, [*self.plant.files, *map(Path, others)], self.recipe
 
 
-def _fit_plant(job: _Job) -> None:
+def _fit_plant(job: _Job) -> str:
+    "Fill the plant's folder. Returns its height and unit, in words."
     from growfields.core import GrowField
 
     plant, recipe = job.plant, job.recipe
@@ -63,17 +65,21 @@ def _fit_plant(job: _Job) -> None:
     model = GrowField(recipe["preset"], recipe["seed"], job.device, **recipe["settings"])
     read = read_series(plant.scans, **{"max_points": model.settings.max_points} | recipe["reading"])
     about = {key: text for key in ("genotype", "treatment") if (text := getattr(plant, key))}
-    series = PlantSeries(read, plant.name, [*plant.notes, *read.notes], about)
-    _, names = run_job(series, model, job.folder, recipe["extras"], job.corrections, progress=False)
+    notes, metadata = [*plant.notes, *read.notes], read.metadata | about
+    series, sizes = read.replace(name=plant.name, notes=notes, metadata=metadata), []
+    _, names = run_job(
+        series,
+        model,
+        job.folder,
+        recipe["extras"],
+        job.corrections,
+        progress=False,
+        on_prepared=lambda prepared: sizes.append(size_line(prepared)),
+    )
     write_record(job.folder, inputs, names)
+    return sizes[0]
 
-# %% ../../nbs/api/batch/experiment.ipynb #c8b542a9
-def _sweep(folder: Path) -> None:
-    "Remove the staging folders that a killed process left."
-    for partial in folder.glob(".partial-*"):
-        shutil.rmtree(partial, ignore_errors=True)
-
-
+# %% ../../nbs/api/batch/experiment.ipynb #d4edeb79
 def _process(
     jobs: list[_Job], cluster: Cluster
 ) -> Generator[tuple[str, Outcome[_Job]], None, None]:
@@ -93,17 +99,40 @@ def _process(
                 yield "failed" if outcome.error else "fitted", outcome
     finally:
         for job in due:
-            _sweep(job.folder)
+            sweep(job.folder, everything=True)  # no worker is left
 
 
-def _combine(rows: list[dict[str, Any]], out: Path, name: str) -> None:
+def _combine(rows: list[dict[str, Any]], plants: list[PlantFiles], out: Path, name: str) -> None:
     with staged(out) as scratch:
-        for table in TABLES:
-            stack_files(
-                [out / row["folder"] / table for row in rows if row["folder"]], scratch / table
-            )
-        write_csv(summarise(pd.DataFrame(rows), Experiment(scratch)), scratch / "summary.csv")
+        for table in [*TABLES, "doubts.csv"]:
+            parts = [out / row["folder"] / table for row in rows if row["folder"]]
+            stack_files([part for part in parts if part.is_file()], scratch / table)
+        summary = summarise(pd.DataFrame(rows), Experiment(scratch))
+        further = pd.DataFrame([plant_metadata(plant.scans) for plant in plants], summary.index)
+        further = further.drop(columns=["genotype", "treatment"], errors="ignore")
+        summary = summary.join(further.rename(columns={c: f"manifest_{c}" for c in summary}))
+        write_csv(summary, scratch / "summary.csv")
         write_comparison(Experiment(scratch), name)
+
+
+def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
+    "Each plant's file of corrections. Every file in `folder` must be named after a plant."
+    if not folder.is_dir():
+        raise GrowFieldsError(
+            f"{folder} is not a folder. Put each plant's corrections in one, as PLANT.csv."
+        )
+    spellings = {safe: name for name, safe in folder_names(names).items()} | dict(zip(names, names))
+    spellings = {spelt.casefold(): name for spelt, name in spellings.items()} | spellings
+    found: dict[str, Path] = {}
+    for file in sorted(path for path in folder.iterdir() if not is_hidden(path.name)):
+        name = spellings.get(file.stem) or spellings.get(file.stem.casefold())
+        if name is None or name in found:
+            cause = f"is a second file for {name}" if name else "is named after no plant"
+            raise GrowFieldsError(
+                f"{file} {cause}. Move it, or name it after one of {', '.join(names[:50])}."
+            )
+        found[name] = file.absolute()
+    return found
 
 
 def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
@@ -115,11 +144,13 @@ def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
                 f"{home} holds the experiment's own files. Write to another folder, such as "
                 f"{out / 'results'}."
             )
-    _sweep(out)
     with staged(out) as scratch:
         (scratch / OUTPUT_MARK).touch()
 
-# %% ../../nbs/api/batch/experiment.ipynb #d3a34680
+# %% ../../nbs/api/batch/experiment.ipynb #6d3ac932
+_OWN = ("Time", "Added")  # notes that differ from plant to plant, and stay in their reports
+
+
 def run_batch(
     root: str | Path,  # a folder, a manifest or a glob; see `find_plants`
     out: str | Path,
@@ -137,12 +168,7 @@ def run_batch(
     "Fit each plant that `out` does not hold yet, and compare them. Check `.failures` afterwards."
     root, out = Path(root).expanduser().absolute(), Path(out).expanduser().resolve()
     cluster, reading = cluster or Cluster(), dict(reading or {})
-    if device != "auto":
-        cluster = replace(cluster, gpu=device == "cuda")
-    if corrections and not Path(corrections).is_dir():
-        raise GrowFieldsError(
-            f"{corrections} is not a folder. Put each plant's corrections in one, as PLANT.csv."
-        )
+    cluster, device = cluster.for_device(device)
     if changes.get("segmenter"):
         changes["segmenter"] = os.path.abspath(os.path.expanduser(changes["segmenter"]))
     recipe = {
@@ -154,15 +180,19 @@ def run_batch(
         "extras": extras or Extras(),
     }
     plants = find_plants(root, **{key: reading.get(key) for key in FINDING})
+    corrected = {}
+    if corrections:
+        everyone = find_plants(root, **{k: reading.get(k) for k in FINDING if k != "plant"})
+        corrected = _corrections_of(Path(corrections), [plant.name for plant in everyone])
     _claim(out, root, plants)
     if progress:
         tqdm.write(f"Found {len(plants)} plant(s) in {root.name}.")
-        for note in {note for plant in plants for note in plant.notes if note.startswith("Passed")}:
+        notes = (note for plant in plants for note in plant.notes if not note.startswith(_OWN))
+        for note in dict.fromkeys(notes):
             tqdm.write(note)
     folders, jobs, rows = folder_names(plant.name for plant in plants), [], {}
     for plant in plants:
-        own = Path(corrections or out, f"{folders[plant.name]}.csv").absolute()
-        given = own if corrections and own.is_file() else None
+        given = corrected.get(plant.name)
         jobs.append(_Job(plant, out / "plants" / folders[plant.name], given, device, recipe))
 
     with closing(_process(jobs, cluster)) as outcomes:
@@ -176,7 +206,7 @@ def run_batch(
         for status, outcome in bar:
             plant = outcome.task.plant
             if progress and status != "unchanged":
-                said = outcome.error or f"fitted in {outcome.seconds:.0f} s"
+                said = outcome.error or f"fitted in {outcome.seconds:.0f} s; {outcome.result}"
                 bar.write(f"{outcome.trace}{plant.name}: {'FAILED. ' * bool(outcome.error)}{said}")
             rows[plant.name] = {
                 "plant": plant.name,
@@ -186,5 +216,5 @@ def run_batch(
                 "error": outcome.error,
                 "folder": "" if outcome.error else f"plants/{outcome.task.folder.name}",
             }
-    _combine([rows[plant.name] for plant in plants], out, root.resolve().stem)
+    _combine([rows[plant.name] for plant in plants], plants, out, root.resolve().stem)
     return Experiment(out)

@@ -5,23 +5,25 @@
 # %% auto #0
 __all__ = ['OUTPUT_MARK', 'FINDING', 'PlantFiles', 'find_plants']
 
-# %% ../../nbs/api/batch/plants.ipynb #56bf89ac
-import csv
+# %% ../../nbs/api/batch/plants.ipynb #81c9a453
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from ..io.folders import contents, find_scans
-from ..io.manifest import Entry, is_manifest, manifest_rows
+from ..io.files import inner_path
+from ..io.folders import find_scans
+from ..io.listing import contents, unused_notes
+from ..io.manifest import Entry, is_manifest, one_spelling
+from ..io.series import plant_metadata
 from ..io.times import read_times
 from ..scans import ScanError
 
@@ -53,31 +55,11 @@ def _grouped(entries: list[Entry], notes: list[str]) -> list[PlantFiles]:
         by_name.setdefault(entry.plant, []).append(entry)
     plants = []
     for name, scans in by_name.items():
-        genotype, treatment = (
-            " / ".join(dict.fromkeys(scan.metadata[key] for scan in scans if key in scan.metadata))
-            for key in ("genotype", "treatment")
-        )
-        plants.append(PlantFiles(name, scans, genotype, treatment, notes))
+        about = plant_metadata(scans)
+        groups = about.get("genotype", ""), about.get("treatment", "")
+        error = next((scan.error for scan in scans if scan.error), "")  # it costs only this plant
+        plants.append(PlantFiles(name, scans, *groups, notes, error))
     return plants
-
-# %% ../../nbs/api/batch/plants.ipynb #4cf2e07b
-def _listed(manifest: Path, timing: dict[str, Any]) -> list[PlantFiles]:
-    rows, broken = manifest_rows(manifest), dict[str, PlantFiles]()
-    for place, row in rows.items():
-        for role in filter(row.get, ("file", "labels")):
-            path = manifest.parent / Path(row[role].replace("\\", "/")).expanduser()
-            row[role] = str(path)
-            if (name := row.get("plant")) and not path.exists():
-                cause = f"{place}: there is no {path}. Give paths from {manifest.name}'s folder."
-                about = row.get("genotype", ""), row.get("treatment", "")
-                broken.setdefault(name, PlantFiles(name, [], *about, error=cause))
-    whole = [row for row in rows.values() if row.get("plant") not in broken]
-    if not broken or not whole:
-        return _grouped(*find_scans(manifest, **timing))
-    with TemporaryDirectory() as folder:
-        with (copy := Path(folder, manifest.name)).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([whole[0], *(row.values() for row in whole)])
-        return [*_grouped(*find_scans(copy, **timing)), *broken.values()]
 
 # %% ../../nbs/api/batch/plants.ipynb #02d0849d
 OUTPUT_MARK = ".growfields.batch"  # an empty file in each folder that a batch has written to
@@ -107,8 +89,8 @@ def _read_folder(
         for file in sorted(set(files) - set(readable))
     ]
     try:
-        if len(manifests := list(filter(is_manifest, readable))) == 1:
-            return _listed(manifests[0], timing)
+        if manifests := list(filter(is_manifest, readable)):
+            return _grouped(*find_scans(manifests, **timing))
         plants = _grouped(*find_scans(readable, **timing)) if readable else lost[:1]
     except ScanError as error:
         plants = [PlantFiles(folder.name, error=str(error))]
@@ -157,7 +139,8 @@ def _on_one_clock(
 ) -> Iterator[PlantFiles]:
     scans = [scan for plant in plants if plant.is_series for scan in plant.scans]
     names = [
-        Path(os.path.relpath(scan.files[0], root)).with_suffix("").as_posix() for scan in scans
+        inner_path(Path(os.path.relpath(scan.files[0], root))).with_suffix("").as_posix()
+        for scan in scans
     ]
     shared: dict[Path, float] = {}
     with suppress(ScanError):  # times that are not written alike
@@ -166,7 +149,8 @@ def _on_one_clock(
     for plant in plants:
         late = [shared.get(scan.files[0], scan.day) - scan.day for scan in plant.scans]
         if late and late[0] > 0 and np.ptp(late) < 1e-6:
-            moved = [replace(scan, day=shared[scan.files[0]]) for scan in plant.scans]
+            start = plant.scans[0].start and plant.scans[0].start - timedelta(late[0])
+            moved = [replace(s, day=shared[s.files[0]], start=start) for s in plant.scans]
             note = f"Added {late[0]:g} to those days, to count from the experiment's first scan."
             plant = replace(plant, scans=moved, notes=[*plant.notes, note])
         yield plant
@@ -206,7 +190,7 @@ def find_plants(
         plants = [p for p in plants if p.error or any(f.resolve() not in labels for f in p.files)]
         plants = _distinct(list(_on_one_clock(plants, root, timing)), root)
     elif root.is_file() and is_manifest(root):
-        plants = _listed(root, timing)
+        plants = _grouped(*find_scans(root, **timing))
     else:
         plants = [_placed(each, (), False) for each in _grouped(*find_scans(root, **timing))]
     if not any(each.scans for each in plants):
@@ -215,6 +199,13 @@ def find_plants(
             if plants
             else f"{root}: no scans there. Give a manifest, or the folder that holds the plants."
         )
+    unused = unused_notes(root, [scan for each in plants for scan in each.scans])
+    genotypes = one_spelling(each.genotype for each in plants)
+    treatments = one_spelling(each.treatment for each in plants)
+    plants = [
+        replace(each, genotype=genotype, treatment=treatment, notes=[*each.notes, *unused])
+        for each, genotype, treatment in zip(plants, genotypes, treatments)
+    ]
     chosen = [p for p in plants if not plant or p.name == plant or fnmatchcase(p.name, plant)]
     if not chosen:
         names = ", ".join(each.name for each in plants[:50])

@@ -10,6 +10,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, set | frozenset | range):
         return sorted(value)
-    return vars(value)
+    return value.isoformat() if isinstance(value, datetime) else vars(value)
 
 
 def _digest(value: Any) -> str:
@@ -48,7 +49,10 @@ def _stamps(files: Iterable[Path]) -> str:
 
 
 def _description(plant: PlantFiles, settings: Any) -> str:
-    scans = [(scan.day, scan.unit, [file.name for file in scan.files]) for scan in plant.scans]
+    scans = [
+        (scan.day, scan.start, scan.unit, scan.metadata, [file.name for file in scan.files])
+        for scan in plant.scans
+    ]
     return _digest([plant.name, plant.genotype, plant.treatment, scans, settings])
 
 # %% ../../nbs/api/batch/records.ipynb #ef8fbff1

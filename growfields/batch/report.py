@@ -25,6 +25,7 @@ from growfields.batch.curves import (
 )
 from .tables import Experiment
 from ..report import write_page
+from ..traits.doubts import doubt_lines
 from ..traits.files import write_csv
 from ..viz.colours import base_layout, organ_colour
 
@@ -159,6 +160,7 @@ _PAGE = """
   <div><b>{{ done | length }}</b> plants<small>{{ done | sum("scans") | int }} scans</small></div>
   <div><b>{{ sizes | length }}</b> groups<small>by genotype and treatment</small></div>
   <div><b>{{ outliers | length }}</b> unusual<small><a href="#outliers">outliers</a></small></div>
+  <div><b>{{ doubts | length }}</b> with doubts<small><a href="#doubts">which</a></small></div>
   <div><b>{{ failures | length }}</b> failed<small><a href="#failures">causes</a></small></div>
 </div>
 
@@ -200,6 +202,14 @@ _PAGE = """
 <ul>
 {% for row in outliers %}<li>{{ link(row) }}: {{ row.outlier }}
 {% else %}<li>No plant stands out.{% endfor %}
+</ul>
+
+<h2 id="doubts">Doubts</h2>
+<p class="quiet">Flagged rows are in every curve and table; a scan that was left out is in none.</p>
+<ul>
+{% for row in done if row.plant in doubts %}<li>{{ link(row) }}<ul>
+  {% for line in doubts[row.plant] %}<li>{{ line }}{% endfor %}</ul>
+{% else %}<li>No scan or organ was doubted.{% endfor %}
 </ul>
 
 <h2 id="failures">Failures</h2>
@@ -257,6 +267,7 @@ def write_comparison(experiment: Experiment, name: str) -> None:
         done=done.to_dict("records"),
         sizes=done.groupby(list(GROUPS)).size(),
         outliers=done[done.outlier != ""].to_dict("records"),
+        doubts={plant: doubt_lines(own) for plant, own in experiment.doubts.items()},
         failures=plants[plants.status == "failed"].to_dict("records"),
         groups=list(_group_rows(whole)),
         panels=panels,

@@ -5,19 +5,22 @@
 # %% auto #0
 __all__ = ['job_script', 'start_slurm']
 
-# %% ../../nbs/api/batch/slurm.ipynb #f7d30f58
+# %% ../../nbs/api/batch/slurm.ipynb #5fd94b66
 import logging
+import re
 import shlex
 import shutil
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import dask
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
-from distributed import Status
+from distributed import Security, Status
 
 from growfields.batch.cluster import (
     LOOPBACK,
@@ -26,6 +29,7 @@ from growfields.batch.cluster import (
     WORKER_SETTINGS,
     Cluster,
     Tend,
+    key_options,
 )
 from ..scans import GrowFieldsError
 
@@ -43,30 +47,39 @@ class _TunnelledJob(SLURMJob):
     def __init__(self, scheduler: str, name: str, **options: Any) -> None:
         tunnels = _TUNNELS.format(
             here=LOOPBACK,
-            scheduler=scheduler.removeprefix("tcp://"),
+            scheduler=scheduler.removeprefix("tls://"),
             host=shlex.quote(socket.gethostname()),
         )
         options["job_script_prologue"] = [*options["job_script_prologue"], tunnels]
-        super().__init__(f"tcp://{LOOPBACK}:$((port + 1))", name, **options)
+        options["security"] = None  # the key is among the worker's options
+        super().__init__(f"tls://{LOOPBACK}:$((port + 1))", name, **options)
 
     async def close(self) -> None:
         await super().close()
         self.status = Status.closed  # Dask insists on it, and dask-jobqueue forgets
 
-# %% ../../nbs/api/batch/slurm.ipynb #a4bddcd8
-def _job_options(cluster: Cluster) -> dict[str, Any]:
+# %% ../../nbs/api/batch/slurm.ipynb #18bb7f87
+def _bytes(memory: str) -> int:
+    "An amount of memory as SLURM reads it: megabytes unless it says, and in powers of 1,024."
+    amount = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])i?b?)?\s*", memory)
+    if not amount:
+        raise GrowFieldsError(f"The memory cannot be {memory!r}. Give it as 8G, or as 8000 for MB.")
+    return int(float(amount[1]) * 1024 ** (1 + "kmgt".index((amount[2] or "m").lower())))
+
+
+def _job_options(cluster: Cluster, keys: Sequence[str]) -> dict[str, Any]:
     def site(key: str) -> list[str]:
         return dask.config.get(f"jobqueue.slurm.{key}", None) or []
 
     threads = cluster.threads or 2
     variables = WORKER_SETTINGS | {"OMP_NUM_THREADS": str(threads)}
-    exports = [f"export {name}={value}" for name, value in variables.items()]
+    exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
     return {
         "job_name": "growfields",
         "queue": cluster.partition,
         "account": cluster.account,
         "walltime": cluster.walltime or "04:00:00",
-        "memory": cluster.memory or "4GB",
+        "memory": _bytes(str(cluster.memory or "4G")),
         "cores": threads,
         "processes": 1,
         "nanny": False,
@@ -74,16 +87,14 @@ def _job_options(cluster: Cluster) -> dict[str, Any]:
         "python": shlex.quote(sys.executable),
         "job_extra_directives": site("job-extra-directives") + ["--gres=gpu:1"] * bool(cluster.gpu),
         "job_script_prologue": site("job-script-prologue") + exports,
-        "worker_extra_args": [*WORKER_OPTIONS, "--worker-port", "$port"],
+        "worker_extra_args": [*WORKER_OPTIONS, "--worker-port", "$port", *map(shlex.quote, keys)],
     }
 
 
 def job_script(cluster: Cluster) -> str:
     "What each job would run, if the scheduler took port 8786. Nothing is started or submitted."
-    try:
-        return _TunnelledJob(f"tcp://{LOOPBACK}:8786", "0", **_job_options(cluster)).job_script()
-    except ValueError as error:
-        raise GrowFieldsError(f"Cannot describe the job: {error}. Give memory as 8GB.") from error
+    options = _job_options(cluster, ["--tls-key", "KEY"])
+    return _TunnelledJob(f"tls://{LOOPBACK}:8786", "0", **options).job_script()
 
 # %% ../../nbs/api/batch/slurm.ipynb #f0040de7
 async def _submitted(slurm: SLURMCluster) -> None:
@@ -92,7 +103,9 @@ async def _submitted(slurm: SLURMCluster) -> None:
         await job  # Dask keeps quiet about one that was refused until it is awaited
 
 
-def start_slurm(cluster: Cluster, tasks: int, stack: ExitStack) -> tuple[str, Tend]:
+def start_slurm(
+    cluster: Cluster, tasks: int, security: Security, stack: ExitStack
+) -> tuple[str, Tend]:
     "Submit the jobs, which `stack` cancels. Returns the scheduler's address."
     job_script(cluster)  # refuses bad options
     if not shutil.which("sbatch"):
@@ -105,7 +118,9 @@ def start_slurm(cluster: Cluster, tasks: int, stack: ExitStack) -> tuple[str, Te
             job_cls=_TunnelledJob,  # type: ignore[arg-type]
             scheduler_options=SCHEDULER_OPTIONS | {"port": 0},
             silence_logs=logging.CRITICAL,
-            **_job_options(cluster),
+            security=security,
+            protocol="tls://",
+            **_job_options(cluster, key_options(security, stack, Path.home())),
         )
         stack.callback(slurm.close)
         slurm.scale(jobs)

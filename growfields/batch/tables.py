@@ -20,7 +20,7 @@ import plotly.graph_objects as go
 
 from .curves import GROUPS, group_curves, plot_groups
 from .outliers import find_outliers
-from ..scans import QueryError
+from ..scans import Doubt, QueryError
 
 # %% ../../nbs/api/batch/tables.ipynb #e2b2b4c0
 WHO = ["plant", *GROUPS]
@@ -40,7 +40,7 @@ def stack_files(parts: Sequence[Path], target: Path) -> None:
         with part.open("rb") as lines:
             heading = next(lines)
         marked |= heading.startswith(codecs.BOM_UTF8)
-        columns |= dict.fromkeys(heading.decode("utf-8-sig").strip().split(","))
+        columns |= dict.fromkeys(next(csv.reader([heading.decode("utf-8-sig")])))
     with target.open("w", encoding="utf-8-sig" if marked else "ascii", newline="") as file:
         writer = csv.DictWriter(file, list(columns))
         writer.writeheader()
@@ -49,7 +49,7 @@ def stack_files(parts: Sequence[Path], target: Path) -> None:
                 writer.writerows(csv.DictReader(rows))
 
 # %% ../../nbs/api/batch/tables.ipynb #2b3f5444
-_TEXT = [*WHO, "source", "flag", "status", "error", "outlier", "folder"]
+_TEXT = [*WHO, "source", "flag", "status", "error", "outlier", "folder", "scan", "cause"]
 _GUARDED = re.compile(r"'\s*[-+=@]")  # how `write_csv` keeps text from being a formula
 
 
@@ -87,6 +87,17 @@ class Experiment:
         failed = self.plants.query("status == 'failed'")
         return dict(zip(failed.plant, failed.error))
 
+    @property
+    def doubts(self) -> dict[str, list[Doubt]]:
+        "The doubts of each plant that has any."
+        found: dict[str, list[Doubt]] = {}
+        if Path(self.folder, "doubts.csv").is_file():
+            for row in self.table("doubts.csv").itertuples():
+                organ = None if pd.isna(row.organ) else int(row.organ)
+                doubt = Doubt(row.scan, row.day, organ, row.cause, row.remedy)
+                found.setdefault(row.plant, []).append(doubt)
+        return found
+
     def rows(self, *traits: str, ranked: bool = False) -> pd.DataFrame:
         "Just what is needed to compare `traits`, of whole plants or of leaves by rank."
         columns = [*WHO, "day", "source", "rank", *traits]
@@ -111,7 +122,7 @@ def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     "`plants`, a row each with its name, joined to figures from the experiment's stacked tables."
     sizes = ["leaf_count", "leaf_area_mm2", "height_mm"]
     if experiment.rows().empty:
-        return plants.assign(outlier="")
+        return plants.assign(doubts=np.nan, outlier="")
     table, errors = experiment.rows(*sizes), experiment.table("fit_errors.csv")
     scans = table[table.source == "measured"].groupby("plant")
     leafy = table[(table.source == "measured") & (table.leaf_area_mm2 > 0)].groupby("plant")
@@ -122,6 +133,8 @@ def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
         / (last.day - first.day),
         chamfer_mm2=errors.groupby("plant").chamfer_mm2.mean(),
     )
+    doubts = experiment.doubts
+    figures["doubts"] = [len(doubts.get(plant, [])) for plant in figures.index]
     outliers = find_outliers(table, errors)
     return plants.join(figures, on="plant").assign(
         outlier=[outliers.get(p, "") for p in plants.plant]

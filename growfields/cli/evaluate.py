@@ -70,7 +70,8 @@ def evaluate(
         for each in plan.plan_runs(tables, methods, plants, seeds or [])
     ]
     missing, failures = runs.still_to_do(wanted, out) if run else [], 0
-    outcomes = runs.make_runs(missing, out, cluster_of(options), device, data)
+    cluster, worker_device = cluster_of(options).for_device(device)
+    outcomes = runs.make_runs(missing, out, cluster, worker_device, data)
     for outcome in tqdm(outcomes, total=len(missing), unit=" runs", disable=None):
         if outcome.error:
             task, failures = outcome.task, failures + 1

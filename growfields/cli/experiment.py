@@ -58,11 +58,12 @@ def batch(
     "Fit every plant of an experiment, and compare its treatments. A rerun skips what is done."
     cluster, reading = cluster_of(options), given(options, GROUPS["reading"])
     if dry_run:
-        return _preview(root, reading, cluster)
+        return _preview(root, reading, cluster.for_device(options["device"] or "auto")[0])
     settings = given(options, [*GROUPS["fitting"], "max_points", "corrections"]) | linking(options)
 
     from growfields.batch.experiment import run_batch
     from growfields.scans import GrowFieldsError
+    from growfields.traits.doubts import doubt_lines
 
     try:
         experiment = run_batch(
@@ -72,6 +73,8 @@ def batch(
         typer.echo("Finished plants are kept. The same command will do the rest.", err=True)
         raise
     plants = experiment.plants
+    for plant, doubts in experiment.doubts.items():
+        show(f"Doubts about {plant}:", doubt_lines(doubts))
     show("Worth a look:", [f"{p}: {why}" for p, why in zip(plants.plant, plants.outlier) if why])
     counts = ", ".join(f"{count} {status}" for status, count in Counter(plants.status).items())
     typer.echo(f"Plants: {counts}. Open {out / 'report.html'} in a browser.")

@@ -17,18 +17,23 @@ from .options import GROUPS, Out, Scans, given, listed, read_scans, show, with_o
 @with_options("segmenting", "reading")
 def segment(scans: Scans, out: Out, **options: Any) -> None:
     "Label the stem and each leaf, and write PLY files to correct in CloudCompare and read back."
-    from growfields.check import label_doubts
-    from growfields.prepare.segmenting.series import label_missing
+    from growfields.check import size_line
+    from growfields.prepare.pipeline import prepare_series
+    from growfields.prepare.segmenting.series import label_every_point
+    from growfields.traits.doubts import doubt_lines
+    from growfields.traits.tables import list_doubts
     from growfields.viz.exports import refuse_to_replace, write_labels
 
     series = read_scans(scans, options)
     refuse_to_replace(series, out)
     series = series.without_labels() if options["relabel"] else series
-    labelled = label_missing(series, options["segmenter"], progress=True)
+    labelled = label_every_point(series, options["segmenter"], progress=True)
+    prepared, _ = prepare_series(labelled, segment=False, trust_labels=True, keep_scans=True)
+    typer.echo(size_line(prepared))
     show("What was done:", labelled.notes)
-    if labelled is series:
+    if all(scan.organ_ids for scan in series):
         typer.echo("Every scan has labels already, which are kept. To replace them, add --relabel.")
-    show("Worth a look:", list(label_doubts(labelled)))
+    show("Doubts:", doubt_lines(list_doubts(prepared)))
     write_labels(labelled, out)
     typer.echo(f"Wrote {len(labelled)} scan(s) to {out}. To use them: growfields fit {out} -o OUT")
 

@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['app', 'main']
 
-# %% ../../nbs/api/cli/main.ipynb #65aea7e5
+# %% ../../nbs/api/cli/main.ipynb #05220c70
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -44,6 +46,10 @@ def _about(
 def main(arguments: Sequence[str] | None = None) -> None:
     "Run the command line."
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staged files are removed
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # redirected on Windows, it lacks many characters
+            stream.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(arguments, prog_name="growfields")
     except SystemExit as end:

@@ -75,6 +75,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "keep_ids": (bool, "Use the organ ids as they are; never relink them.", {}),
         "corrections": (Path, "Ids to obey, as rows of day,given_id,new_id.", {"metavar": "CSV"}),
         "trust_labels": (bool, "Accept a label that seems to cover several leaves.", {}),
+        "keep_scans": (bool, "Only flag scans that do not fit; never repair or drop them.", {}),
     },
     "fitting": {
         "preset": (
@@ -83,7 +84,7 @@ GROUPS: dict[str, dict[str, Option]] = {
             {},
         ),
         "seed": (int, "The same seed gives the same model on a CPU.", {"min": 0, "max": 2**32 - 1}),
-        "device": (str, "auto, cpu, cuda or cuda:1. auto takes a GPU if there is one.", {}),
+        "device": (str, "auto, cpu, cuda or cuda:1. auto takes a GPU that works.", {}),
     },
     "output": {
         "export": (object, "Any of points,meshes,trajectories,gif", listed(str)),
@@ -91,7 +92,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "forecast": (float, "Add this many days after the last scan.", {"metavar": "DAYS"}),
         "temperatures": (
             Path,
-            "For thermal time: day,temperature_c or day,min_c,max_c",
+            "For thermal time: day or date, and mean or min and max",
             {"metavar": "CSV"},
         ),
         "base_temperature": (
@@ -109,7 +110,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "partition": (str, "Of the SLURM jobs.", {}),
         "account": (str, "To charge the SLURM jobs to.", {}),
         "walltime": (str, "Of each SLURM job; 04:00:00 by default.", {}),
-        "memory": (str, "Of each SLURM job; 4GB by default.", {}),
+        "memory": (str, "Of each SLURM job, as 8G or 8000; 4G by default.", {}),
     },
 }
 Scans = Annotated[
@@ -159,7 +160,7 @@ def linking(options: dict[str, Any]) -> dict[str, Any]:
             "--relabel segments every scan and --skip-unlabelled none. Choose one."
         )
     segment = {"segment": False} if options.get("skip_unlabelled") else {}
-    return relink | segment | given(options, ["trust_labels", *_SEGMENTING])
+    return relink | segment | given(options, ["trust_labels", "keep_scans", *_SEGMENTING])
 
 
 def read_scans(

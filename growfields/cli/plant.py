@@ -33,14 +33,30 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
     extras = extras_of(options)
     settings = given(options, [*GROUPS["fitting"], "max_points"]) | linking(options)
 
+    from growfields.check import size_line
     from growfields.core import GrowField
     from growfields.job import run_job
+    from growfields.scans import ScanError
+    from growfields.traits.doubts import doubt_lines
 
     model = GrowField(**settings)
     series = read(model.settings.max_points)
-    show("How the files were read:", series.notes)
-    results, names = run_job(series, model, out, extras, options.get("corrections"))
-    show("What the fit changed:", model.series.notes[len(series.notes) :])
+    said: list[str] = []
+
+    def announce(prepared: "PlantSeries") -> None:
+        typer.echo(size_line(prepared))
+        show("How the files were read:", series.notes)
+        show("What was changed:", prepared.notes[len(series.notes) :])
+        said.extend(doubt_lines(doubt for doubt in prepared.doubts if doubt.organ is None))
+        show("Doubts about whole scans:", said)
+
+    try:
+        corrections = options.get("corrections")
+        results, names = run_job(series, model, out, extras, corrections, on_prepared=announce)
+    except ScanError:
+        show("How the files were read:", series.notes)  # which often shows the cause
+        raise
+    show("Doubts about organs:", [line for line in doubt_lines(model.doubts) if line not in said])
     organs, error = len(model.series.organ_ids), results.errors.chamfer_mm2.mean()
     typer.echo(f"Fitted {organs} organs, with a mean Chamfer distance of {error:.2g} mm2.")
     show(
@@ -77,18 +93,22 @@ def check(
     **options: Any,
 ) -> None:
     "Say how the scans are read and what looks wrong, without fitting."
-    from growfields.check import check_series, scan_lines
+    from growfields.check import check_series, relink_lines, scan_lines, size_line
     from growfields.model.settings import Settings
     from growfields.scans import ScanError
+    from growfields.traits.doubts import doubt_lines
     from growfields.viz.pictures import write_contact_sheet
 
     settings = linking(options)
     series = read_scans(scans, options, Settings().max_points)
+    checkup = check_series(series, corrections=options["corrections"], **settings)
+    if not checkup.refusal:
+        typer.echo(size_line(checkup.series))
     show("Scans:", scan_lines(series))
     show("How the files were read:", series.notes)
-    checkup = check_series(series, corrections=options["corrections"], **settings)
-    show("What a fit would change:", checkup.series.notes[len(series.notes) :])
-    show("What looks wrong:", checkup.doubts)
+    changes = checkup.series.notes[len(series.notes) :]
+    show("What a fit would change:", [*changes, *relink_lines(checkup.links)])
+    show("Doubts:", doubt_lines(checkup.doubts))
     if out:
         out = out if out.suffix.lower() == ".png" else out / "contact_sheet.png"
         write_contact_sheet(checkup.series, out)

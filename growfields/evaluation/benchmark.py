@@ -6,7 +6,6 @@
 __all__ = ['MEASURES', 'timed_fit', 'fit_scores', 'speed_scores', 'score_plants', 'score_table']
 
 # %% ../../nbs/api/evaluation/benchmark.ipynb #49ef9d9a
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -26,6 +25,7 @@ from growfields.evaluation.split import (
     split,
     tuning_plants,
 )
+from .usage import peak_gb
 from ..scans import GrowFieldsError, PlantSeries
 
 # %% ../../nbs/api/evaluation/benchmark.ipynb #de251927
@@ -37,17 +37,13 @@ def timed_fit(series: PlantSeries, **options: Any) -> tuple[GrowField, float]:
 
 def fit_scores(series: PlantSeries, **options: Any) -> dict[str, float]:
     "Fit the training halves of all the scans, and score the test halves."
-    import resource
-
     training, test = split(series)
     model, seconds = timed_fit(training, **options)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    peak = peak_gb()
     return score_fit(model, test) | {
         "flips": count_flips(model, test),
         "seconds": seconds,
-        "peak_gb": peak / 1e9,
+        "peak_gb": peak,
     }
 
 

@@ -27,7 +27,7 @@ from ..traits.tables import SIZES, trait_table
 def held_out_sizes(model: GrowField, trial: Trial) -> pd.DataFrame:
     "A row for each size that both the model and a held-out scan give."
     unseen = trial.training.with_scans(trial.training[index] for index in trial.scored)
-    measured = trait_table(unseen).set_index(["organ", "day"])
+    measured = trait_table(unseen.replace(prepared=True)).set_index(["organ", "day"])
     table, rows = model.traits(np.r_[model.series.days, unseen.days]), []
     for organ in set(model.series.organ_ids) - {STEM}:
         leaf = table[table.organ == organ]

@@ -114,7 +114,7 @@ def leaf_areas(model: Growth, trial: Trial) -> pd.DataFrame:
     days = trial.test.days[trial.test.days <= trial.given.days[-1]]
     days = np.sort(np.r_[days, (days[1:] + days[:-1]) / 2])
     sources = {
-        "scan": (trial.training, plant_table(trial.training)),
+        "scan": (trial.training, plant_table(trial.training.replace(prepared=True))),
         "model": (trial.training.with_scans(map(model.at, days)), plant_table(model, days)),
     }
     rows = []

@@ -188,7 +188,11 @@ def model_accuracy(
 
 # %% ../../nbs/api/evaluation/measurement.ipynb #98711e7a
 def _areas(series: PlantSeries) -> pd.DataFrame:
-    table = trait_table(series).dropna(subset="area_mm2").set_index(["organ", "day"])
+    table = (
+        trait_table(series.replace(prepared=True))
+        .dropna(subset="area_mm2")
+        .set_index(["organ", "day"])
+    )
     scans = {scan.day: scan for scan in series}
     pivoting = [_pivoting_area(scans[day].organ(organ)) for organ, day in table.index]
     return pd.DataFrame({"surface": table.area_mm2, "pivoting": pivoting})

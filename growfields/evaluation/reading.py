@@ -6,7 +6,6 @@
 __all__ = ['write_large_scans', 'reading_benchmark']
 
 # %% ../../nbs/api/evaluation/reading.ipynb #9940ec9d
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.synthetic import synthetic_plant
+from .usage import peak_gb
 from ..io.series import read_series
 
 # %% ../../nbs/api/evaluation/reading.ipynb #e98b6b11
@@ -34,19 +34,16 @@ def write_large_scans(folder: Path, scans: int, points: int) -> None:
 
 def _measure(folder: Path, max_points: int | None) -> dict[str, float]:
     "Read `folder` with our reader or, if there is no `max_points`, with pandas."
-    import resource
-
     wall, cpu = time.perf_counter(), time.process_time()
     if max_points:
         read_series(folder, max_points=max_points)
     else:
         for file in folder.iterdir():
             pd.read_csv(file, sep=" ", header=None)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "seconds": time.perf_counter() - wall,
         "cpu_seconds": time.process_time() - cpu,
-        "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
+        "peak_gb": peak_gb(),
     }
 
 

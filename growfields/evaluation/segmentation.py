@@ -113,7 +113,8 @@ def segmentation_record(
     truth, start = benchmark_plant(name), time.process_time()
     found = automatic_labels(truth, weights)
     seconds = time.process_time() - start
-    ratios = plant_table(found).leaf_area_mm2 / plant_table(truth).leaf_area_mm2
+    ours, given = (plant_table(labels.replace(prepared=True)) for labels in (found, truth))
+    ratios = ours.leaf_area_mm2 / given.leaf_area_mm2
     scores = label_scores(truth, found) | {
         "area_error": (ratios - 1).abs().mean(),
         "worst_area_error": (ratios - 1).abs().max(),

@@ -151,7 +151,7 @@ def export(blocks: Sequence[Block], records: Sequence[Record], stem: str | Path)
         for block, table in zip(blocks, tables)
     ]
     with atomic(f"{stem}.tex") as scratch:
-        scratch.write_text("\n".join(latex).replace("σ", r"$\sigma$").replace("–", "--"))
+        scratch.write_text("\n".join(latex).replace("σ", r"$\sigma$").replace("–", "--"), "utf-8")
 
 # %% ../../nbs/api/evaluation/tables.ipynb #7b4bad00
 def _as_option(name: str, value: object) -> str:

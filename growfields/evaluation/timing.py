@@ -24,6 +24,7 @@ import numpy as np
 import growfields
 from ..datasets.synthetic import synthetic_plant
 from .records import Record, read_lines, write_lines
+from .usage import peak_gb
 from ..scans import GrowFieldsError, Scan
 
 # %% ../../nbs/api/evaluation/timing.ipynb #88785cca
@@ -44,10 +45,7 @@ def write_plant(folder: Path, **plant: Any) -> Path:
         np.savetxt(folder / f"day{scan.day:.3f}.txt", rows, "%.4f %.4f %.4f %d")
     return folder
 
-# %% ../../nbs/api/evaluation/timing.ipynb #9287dad9
-_GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024  # in the unit of `ru_maxrss`
-
-
+# %% ../../nbs/api/evaluation/timing.ipynb #5e2a4fd4
 def _steps(scans: Path, usual: bool, **changes: Any) -> Iterator[str]:
     "Do each step, and then give its name. What is not to be timed is named with nothing."
     from growfields.check import check_series
@@ -93,8 +91,6 @@ def _steps(scans: Path, usual: bool, **changes: Any) -> Iterator[str]:
 
 def time_steps(steps: Iterator[str]) -> Iterator[Record]:
     "The time of each named step, and the most memory that the process has held up to its end."
-    import resource
-
     wall, cpu = time.perf_counter(), time.process_time()
     for step in steps:
         if step:
@@ -102,17 +98,18 @@ def time_steps(steps: Iterator[str]) -> Iterator[Record]:
                 "step": step,
                 "seconds": time.perf_counter() - wall,
                 "cpu_seconds": time.process_time() - cpu,
-                "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _GB,
+                "peak_gb": peak_gb(),
             }
         wall, cpu = time.perf_counter(), time.process_time()
 
-# %% ../../nbs/api/evaluation/timing.ipynb #f54df409
+# %% ../../nbs/api/evaluation/timing.ipynb #81e7e928
 _WATCHER = """
-import resource, subprocess, sys, time
+import os, subprocess, sys, time
+from growfields.evaluation.usage import peak_gb
 start = time.perf_counter()
 status = subprocess.run([sys.executable, "-c", *sys.argv[1:]]).returncode
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+cpu = os.times().children_user + os.times().children_system  # 0 on Windows
+print(time.perf_counter() - start, cpu or "nan", peak_gb(children=True))
 sys.exit(status)
 """
 _COMMAND = "from growfields.cli.main import main; main()"
@@ -135,7 +132,7 @@ class _Bench:
 
     def time(self, step: str, script: str, *arguments: object, **variables: str) -> Record:
         seconds, cpu, peak = map(float, self.run(script, *arguments, **variables)[-1].split())
-        return {"step": step, "seconds": seconds, "cpu_seconds": cpu, "peak_gb": peak / _GB}
+        return {"step": step, "seconds": seconds, "cpu_seconds": cpu, "peak_gb": peak}
 
     def draft(self, step: str, *arguments: object, **variables: str) -> Record:
         return self.time(step, _COMMAND, *arguments, "--preset", "draft", **variables)

@@ -16,7 +16,7 @@ from ..geometry.poses import Pose
 from .field import VelocityField
 from .flow import clock_times
 from .following import keep_up
-from .forecast import find_trends
+from .forecast import Prior, find_trends, shipped_prior
 from .frames import Frame
 from .next_leaves import next_leaves
 from .organs import Organ, find_bud
@@ -64,8 +64,10 @@ class Plant:
         field: VelocityField,
         fitted: Mapping[int, FittedOrgan],  # sorted by label, as the field's codes are
         settings: Settings,
+        prior: Prior | None = None,  # of the forecast; by default, this release's
     ) -> None:
-        self.series, self.poses, self.field = series, list(poses), field
+        self.series, self.poses, self.field = series.replace(prepared=True), list(poses), field
+        self.prior = prior or shipped_prior()
         self.fitted, self.settings = fitted, settings
         first, last = series.days[[0, -1]].tolist()
         self.day_range = (first, last + (last - first))
@@ -75,7 +77,7 @@ class Plant:
             self.organs[label] = self._assemble(code, label, organ)
         if settings.forecast:
             timelines = {label: organ.timeline for label, organ in self.organs.items()}
-            for label, trend in find_trends(timelines, series.days).items():
+            for label, trend in find_trends(timelines, series.days, self.prior).items():
                 timelines[label].after = trend
             riders = [line for line in timelines.values() if line.stem and line.after]
             if riders and timelines[STEM].after:

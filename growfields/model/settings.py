@@ -25,6 +25,7 @@ class Settings:
     relabel: bool = False  # discard the given labels first
     relink: bool = True  # repair organ ids that clearly do not persist
     trust_labels: bool = False  # fit even if the labels look like classes, all leaves as one
+    keep_scans: bool = False  # only flag the scans that do not fit; never repair or drop them
 
     # Canonical frames
     canonical: Literal["spine", "rigid", "none"] = "spine"

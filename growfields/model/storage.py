@@ -8,6 +8,7 @@ __all__ = ['FORMAT_VERSION', 'save_plant', 'load_plant']
 # %% ../../nbs/api/model/storage.ipynb #39a4e57a
 import json
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -21,13 +22,14 @@ from ..geometry.poses import Pose
 from ..geometry.spine import Spine
 from ..io.atomic import atomic
 from .field import VelocityField
+from .forecast import shipped_prior
 from .frames import Frame
 from .plant import FittedOrgan, Plant
 from .settings import Settings
-from ..scans import ModelFileError, PlantSeries, Scan
+from ..scans import Doubt, ModelFileError, PlantSeries, Scan
 
-# %% ../../nbs/api/model/storage.ipynb #db352a1a
-FORMAT_VERSION = 1
+# %% ../../nbs/api/model/storage.ipynb #78afd129
+FORMAT_VERSION = 2
 
 
 def _checksum(arrays: dict[str, np.ndarray], header: str) -> str:
@@ -56,6 +58,7 @@ def save_plant(plant: Plant, about: dict[str, Any], path: str | Path) -> None:
             f"organ/{label}/seeds": organ.seeds.astype(np.float32),
             f"organ/{label}/births": organ.births,
         }
+    arrays |= {f"prior/{key}": weights for key, weights in plant.prior.items()}
     arrays = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
     header = json.dumps(
         {
@@ -65,17 +68,20 @@ def save_plant(plant: Plant, about: dict[str, Any], path: str | Path) -> None:
                 "name": series.name,
                 "notes": series.notes,
                 "metadata": dict(series.metadata),
+                "unit": series.unit,
             },
-            "scans": [{"day": scan.day, "name": Path(scan.name).name} for scan in series],
+            "start": series.start and series.start.isoformat(),
+            "doubts": [asdict(doubt) for doubt in series.doubts],
+            "scans": [
+                {"day": scan.day, "name": Path(scan.name).name, "metadata": dict(scan.metadata)}
+                for scan in series
+            ],
         }
     )
-    metadata = {
-        "growfields": str(FORMAT_VERSION),
-        "header": header,
-        "crc32": _checksum(arrays, header),
-    }
-    with atomic(path) as scratch:
-        scratch.write_bytes(save(arrays, metadata))
+    for key, text in {"header": header, "crc32": _checksum(arrays, header)}.items():
+        arrays[key] = np.frombuffer(text.encode(), np.uint8)
+    with atomic(path) as scratch:  # one item of metadata, since several are written in any order
+        scratch.write_bytes(save(arrays, {"growfields": str(FORMAT_VERSION)}))
 
 # %% ../../nbs/api/model/storage.ipynb #72ed8295
 def _read(path: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
@@ -93,10 +99,12 @@ def _read(path: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         ) from error
     if version is None:
         raise ModelFileError(f"{path} holds tensors, but is not a growfields model. {remedy}")
-    if version != str(FORMAT_VERSION):
+    if version not in ("1", "2"):
         raise ModelFileError(
             f"{path} has format version {version}, which is too new. Upgrade growfields."
         )
+    for key in arrays.keys() & {"header", "crc32"}:
+        metadata[key] = arrays.pop(key).tobytes().decode(errors="replace")
     if metadata.get("crc32") != _checksum(arrays, metadata.get("header", "")):
         raise ModelFileError(f"{path} is damaged: its checksum does not match. {remedy}")
     return arrays, json.loads(metadata["header"])
@@ -119,7 +127,12 @@ def load_plant(path: str | Path) -> tuple[Plant, dict[str, Any]]:
         values = {key: scan[key] for key in scan.keys() & {"confidence"}}
         scans.append(Scan(scan["points"], scan["organs"], **details, values=values))
         poses.append(Pose(scan["pose"][:, :3], scan["pose"][:, 3]))
-    series = PlantSeries(scans, **header["series"])
+    series = PlantSeries(
+        scans,
+        **header["series"],
+        doubts=[Doubt(**doubt) for doubt in header.get("doubts", [])],
+        start=datetime.fromisoformat(header["start"]) if header.get("start") else None,
+    )
     for label in series.organ_ids:
         organ = under(f"organ/{label}/")
         frames = [
@@ -132,4 +145,5 @@ def load_plant(path: str | Path) -> tuple[Plant, dict[str, Any]]:
     settings = Settings(**header["settings"])
     field = VelocityField(len(fitted), settings)
     field.load_state_dict({key: torch.tensor(array) for key, array in under("field/").items()})
-    return Plant(series, poses, field, fitted, settings), header["about"]
+    prior = under("prior/") or shipped_prior("prior_format_1")
+    return Plant(series, poses, field, fitted, settings, prior), header["about"]

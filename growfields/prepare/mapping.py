@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..io.atomic import atomic
-from ..io.text import read_text
+from ..io.sheets import as_number, read_sheet
 from .mend import divide, lay_on
 from .stem import sample_organs
 from ..scans import IGNORE, STEM, GrowFieldsError, PlantSeries, Scan
@@ -71,11 +71,13 @@ def write_links(path: str | Path, links: Iterable[Link]) -> None:
 def _read_rows(path: Path) -> list[tuple[str, Sequence[float]]]:
     if not path.is_file():
         raise GrowFieldsError(f"{path}: there is no such file of corrections. Check its path.")
-    table = read_text(path, least=1)
-    if not set(Link._fields) <= set(table.columns):
-        raise GrowFieldsError(f"{path}: the header is missing. Start with day,given_id,new_id.")
-    rows = np.column_stack([table.columns[name] for name in Link._fields])
-    return [(table.where(index), row) for index, row in enumerate(rows)]
+    sheet = read_sheet(path, {name: [name.replace("_", "_?")] for name in Link._fields})
+    if missing := [name for name in Link._fields if name not in sheet.headings]:
+        raise GrowFieldsError(
+            f"{path}: the header is missing, or lacks {missing[0]}. Start with day,given_id,new_id."
+        )
+    rows = zip(*(map(as_number, sheet.column(name)) for name in Link._fields))
+    return list(zip(sheet.rows, rows))
 
 
 def read_links(corrections: Corrections, series: PlantSeries) -> list[Link]:
@@ -95,6 +97,8 @@ def read_links(corrections: Corrections, series: PlantSeries) -> list[Link]:
                 f"{place}: cannot use this row. Give a day, a given id and a new id, which is 0 "
                 "for the stem, 1 and up for a leaf, or -1 to ignore the points."
             )
+        if any(abs(doubt.day - day) <= 0.005 and doubt.day not in days for doubt in series.doubts):
+            continue  # that scan was left out
         scan = np.abs(days - day).argmin()
         if abs(days[scan] - day) > 0.005:  # a spreadsheet may have rounded it
             raise GrowFieldsError(

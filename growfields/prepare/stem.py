@@ -81,6 +81,14 @@ def _changes(before: Organs, after: Organs, rows: list[int], columns: list[int])
     return costs
 
 
+def _usual_stem(samples: Sequence[Organs], odds: Sequence[dict[int, float]]) -> int:
+    "The label that the files seem to give the stem."
+    likeliest = [max(own, key=own.__getitem__) for own in odds if max(own.values()) > 0]
+    usual = max(likeliest, key=likeliest.count, default=STEM)
+    from_zero = any(STEM in organs for organs in samples)
+    return STEM if from_zero or likeliest.count(usual) <= len(samples) / 2 else usual
+
+
 def find_stems(samples: Sequence[Organs], benefit: float = 6.0) -> list[int]:
     "The stem's label in each scan, or −1 where there is none. `benefit` is in log odds."
     odds = [stem_odds(organs) | {IGNORE: -2.0} for organs in samples]
@@ -91,9 +99,10 @@ def find_stems(samples: Sequence[Organs], benefit: float = 6.0) -> list[int]:
         path = cheapest_path([-np.array(list(scores.values())) for scores in odds], changes)
         return [own[choice] for own, choice in zip(labels, path)]
 
-    given = [STEM if STEM in organs else IGNORE for organs in samples]
+    usual = _usual_stem(samples, odds)
+    given = [usual if usual in organs else IGNORE for organs in samples]
     favoured = [
-        scores | {IGNORE: -np.inf, label: max(scores[label] + benefit, 0)}
+        scores | {IGNORE: -np.inf, label: max(scores.get(label, -np.inf) + benefit, 0)}
         for scores, label in zip(odds, given)
     ]
     stems = choose(favoured)

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
-from ..scans import STEM, Growth, PlantSeries
-from .tables import series_of, trait_table
+from ..scans import STEM, Doubt, Growth, PlantSeries
+from .tables import join_flags, list_doubts, series_of, trait_table
 
 # %% ../../nbs/api/traits/growth.ipynb #9c902273
 UNKNOWN = (np.nan, np.nan, np.nan)
@@ -96,12 +96,18 @@ def _with_interval(name: str, triple: tuple[float, ...]) -> dict[str, float]:
     return dict(zip([name, f"{name}_low", f"{name}_high"], triple))
 
 
-def _leaf_row(rows: pd.DataFrame, scanned: np.ndarray) -> dict[str, object]:
+def _leaf_row(rows: pd.DataFrame, scanned: np.ndarray, doubts: list[Doubt]) -> dict[str, object]:
     days = rows.day.to_numpy()
     area, length = (fit_sigmoid(days, rows[size].to_numpy()) for size in ("area_mm2", "length_mm"))
     flags = [
         f"{name}: {fit.flag}" for name, fit in [("area", area), ("length", length)] if fit.flag
     ]
+    doubted: dict[str, list[str]] = {}  # days, by cause
+    for doubt in doubts:
+        if doubt.organ == rows.organ.iloc[0] or (doubt.organ is None and doubt.day in days):
+            doubted.setdefault(doubt.cause, []).append(f"{doubt.day:.4g}")
+    flags = [area.flag] if area.flag == length.flag else flags
+    flags += [f"{cause} (day {', '.join(on)})" for cause, on in doubted.items()]
     return {
         "organ": rows.organ.iloc[0],
         "rank": rows["rank"].iloc[0],
@@ -114,18 +120,18 @@ def _leaf_row(rows: pd.DataFrame, scanned: np.ndarray) -> dict[str, object]:
         "duration_days": area.duration,
         **_with_interval("final_length_mm", length.final),
         **_with_interval("peak_elongation_mm_per_day", length.peak_rate),
-        "flag": area.flag if area.flag == length.flag else "; ".join(flags),
+        "flag": join_flags(*flags),
     }
 
 
 def leaf_table(plant: Growth | PlantSeries) -> pd.DataFrame:
     "A row for each leaf: when it emerged, and its sigmoid fits of area and length."
-    scanned = series_of(plant).days
+    scanned, doubts = series_of(plant).days, list_doubts(plant)
     table = trait_table(plant, scanned)
     leaves = table[(table.organ != STEM) & (table.source == "measured")]
     if leaves.empty:
-        return pd.DataFrame(columns=list(_leaf_row(table, scanned)))
-    return pd.DataFrame([_leaf_row(rows, scanned) for _, rows in leaves.groupby("organ")])
+        return pd.DataFrame(columns=list(_leaf_row(table, scanned, [])))
+    return pd.DataFrame([_leaf_row(rows, scanned, doubts) for _, rows in leaves.groupby("organ")])
 
 # %% ../../nbs/api/traits/growth.ipynb #ac0c8ad6
 def phyllochron(

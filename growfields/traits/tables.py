@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['PLANT', 'SIZES', 'PLACES', 'WHOLE', 'DOUBTS', 'AREA_METHODS', 'RATES', 'INTERVALS', 'ORGAN_COLUMNS', 'series_of',
-           'trait_tables', 'trait_table', 'plant_table']
+           'list_doubts', 'join_flags', 'trait_tables', 'trait_table', 'plant_table']
 
-# %% ../../nbs/api/traits/tables.ipynb #d62379f8
+# %% ../../nbs/api/traits/tables.ipynb #2785880b
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -17,8 +18,10 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from ..geometry.pivoting import ball_pivoting_area
+from ..prepare.pipeline import prepare_series, warn_of_doubts
 from ..prepare.register import register
-from ..scans import DOUBTFUL, STEM, Growth, PlantSeries, QueryError, Scan, ScanError
+from ..scans import DOUBTFUL, STEM, Doubt, Growth, PlantSeries, QueryError, Scan
+from .doubts import AUTOMATIC, MISSING, find_doubts, plant_flag, touching
 from .intervals import log_half_width
 from .plants import measure_plants, same_tissue
 
@@ -35,7 +38,6 @@ PLACES = [
 WHOLE = ["height_mm", "projected_area_mm2"]
 DOUBTS = [f"{size}_doubt" for size in SIZES]  # half widths of 90% intervals, in logarithms
 AREA_METHODS = ("surface", "ball_pivoting")
-_DOUBTED = "doubtful automatic label"
 
 
 def _measure(scans: Sequence[Scan], area_method: str) -> pd.DataFrame:
@@ -52,31 +54,46 @@ def _measure(scans: Sequence[Scan], area_method: str) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=2)
-def _measure_series(series: PlantSeries, registered: bool, area_method: str) -> pd.DataFrame:
+def _measure_series(
+    series: PlantSeries, registered: bool, area_method: str
+) -> tuple[pd.DataFrame, list[Doubt]]:
+    "Each scan's own rows, flagged, and the doubts behind the flags."
     series = series if registered else register(series)[0]
     table = _measure(series, area_method).assign(source="measured")
-    change = np.log(table.area_mm2).groupby(table.organ).diff()
-    shrank = (change < -0.1 - table.area_mm2_doubt) & (table.flag == "")
-    table.loc[shrank, "flag"] = "smaller than in the scan before"
     sure = {scan.day: scan.confidence for scan in series}
-    table["confidence"] = [
-        sure[day].get(organ, np.nan) for organ, day in zip(table.organ, table.day)
-    ]
-    doubtful = table.confidence < DOUBTFUL
-    table.loc[doubtful, "flag"] = (_DOUBTED + "; " + table.flag[doubtful]).str.removesuffix("; ")
-    return table
+    rows = list(zip(table.organ, table.day))
+    table["confidence"] = [sure[day].get(organ, np.nan) for organ, day in rows]
+    doubts = find_doubts(series, table)
+    causes = defaultdict(list)
+    for doubt in doubts:
+        causes[doubt.organ, doubt.day].append(doubt.cause)
+    table["flag"] = ["; ".join(causes[None, day] + causes[organ, day]) for organ, day in rows]
+    return table, doubts
+
+
+@lru_cache(maxsize=2)
+def _prepared(plant: PlantSeries | Scan) -> PlantSeries:
+    return prepare_series(PlantSeries([plant]) if isinstance(plant, Scan) else plant)[0]
 
 
 def series_of(plant: Growth | PlantSeries | Scan) -> PlantSeries:
-    "The labelled scans behind `plant`."
-    plant = PlantSeries([plant]) if isinstance(plant, Scan) else plant
-    series = plant if isinstance(plant, PlantSeries) else plant.series
-    for scan in series:
-        if not scan.organ_ids:
-            raise ScanError(f"{scan.title} has no organ labels. Label the stem and each leaf.")
-    return series
+    "The prepared scans behind `plant`."
+    if not isinstance(plant, PlantSeries | Scan):
+        return plant.series
+    return plant if isinstance(plant, PlantSeries) and plant.prepared else _prepared(plant)
 
-# %% ../../nbs/api/traits/tables.ipynb #4c539b02
+
+def list_doubts(plant: Growth | PlantSeries | Scan) -> list[Doubt]:
+    "Every doubt about the scans behind `plant`."
+    modelled = not isinstance(plant, PlantSeries | Scan)
+    return list(_measure_series(series_of(plant), modelled, "surface")[1])
+
+# %% ../../nbs/api/traits/tables.ipynb #c941702d
+def join_flags(*flags: str) -> str:
+    "The phrases of all the `flags`, each once."
+    return "; ".join(dict.fromkeys(part for flag in flags for part in flag.split("; ") if part))
+
+
 def _pin(model: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
     "One organ's `model` rows, moved to meet its `measured` rows. Both are indexed by day."
     shared = model.index.intersection(measured.index)
@@ -104,7 +121,7 @@ def _pin(model: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
         model[doubt] = spread(scans[doubt])
     nearest = (shared.searchsorted(model.index) + [[-1], [0]]).clip(0, len(shared) - 1)
     before, after = scans.flag.to_numpy()[nearest]
-    flags = [first or second for first, second in zip(before, after)]
+    flags = [join_flags(first, second) for first, second in zip(before, after)]
     model["flag"] = [f"next to a scan flagged: {flag}" if flag else "" for flag in flags]
     model.loc[model.index < measured.index[0], "flag"] = "before its first scan"
     return model.drop(shared)
@@ -136,7 +153,7 @@ def _model_rows(
             rows[rows.day.between(own.index.min(), own.index.max()) | ~rows.day.isin(measured.day)]
         )
     table = pd.concat(tables)
-    table.loc[table.day.isin(measured.day), "flag"] = "missing from this day's scan"
+    table.loc[table.day.isin(measured.day), "flag"] = MISSING
     return table.assign(source=np.where(table.day > measured.day.max(), "forecast", "interpolated"))
 
 # %% ../../nbs/api/traits/tables.ipynb #a794f8a2
@@ -213,7 +230,7 @@ def _choose_days(days: ArrayLike | None, scanned: np.ndarray, modelled: bool) ->
     return days
 
 
-def _plant_rows(table: pd.DataFrame) -> pd.DataFrame:
+def _plant_rows(table: pd.DataFrame, doubts: Sequence[Doubt], scanned: np.ndarray) -> pd.DataFrame:
     plant = table[table.organ == PLANT].set_index("day")
     leaves = table[table.organ > STEM].groupby("day").area_mm2
     found, total, count = (
@@ -223,7 +240,11 @@ def _plant_rows(table: pd.DataFrame) -> pd.DataFrame:
     doubted = (
         table.day[table.confidence < DOUBTFUL].value_counts().reindex(plant.index, fill_value=0)
     )
-    doubts = [f"{n} organ(s) with a {_DOUBTED}" if n else "" for n in doubted]
+    unsure = [f"{n} organ(s) with a {AUTOMATIC}" if n else "" for n in doubted]
+    flags = [
+        join_flags(*counts, *plant_flag(touching(doubts, day, scanned), day))
+        for day, *counts in zip(plant.index, left_out, unsure)
+    ]
     return pd.DataFrame(
         {
             "source": plant.source,
@@ -232,10 +253,21 @@ def _plant_rows(table: pd.DataFrame) -> pd.DataFrame:
             "leaf_count": count,
             "leaf_area_mm2": total.where((found > 0) | (count == 0)),
             "projected_area_mm2": plant.projected_area_mm2,
-            "flag": ["; ".join(filter(None, both)) for both in zip(left_out, doubts)],
+            "flag": flags,
         },
         plant.index,
     ).reset_index()
+
+
+def _flag_stand_ins(table: pd.DataFrame, series: PlantSeries) -> pd.Series:
+    "The flags of `table`, with each left-out scan named on the modelled rows around it."
+    absent = [doubt for doubt in series.doubts if doubt.day not in series.days]
+    added = {
+        day: plant_flag(touching(absent, day, series.days), day)
+        for day in set(table.day) - set(series.days)
+    }
+    flags = [join_flags(flag, *added.get(day, [])) for flag, day in zip(table.flag, table.day)]
+    return pd.Series(flags, table.index, dtype=table.flag.dtype)
 
 
 def trait_tables(
@@ -247,14 +279,18 @@ def trait_tables(
     if area_method not in AREA_METHODS:
         raise QueryError(f"There is no area method {area_method!r}. Choose from {AREA_METHODS}.")
     series, modelled = series_of(plant), not isinstance(plant, PlantSeries | Scan)
+    if not modelled and series is not plant:
+        warn_of_doubts(series)
     days = _choose_days(days, series.days, modelled)
-    table = _measure_series(series, modelled, area_method)
+    table, doubts = _measure_series(series, modelled, area_method)
     if not isinstance(plant, PlantSeries | Scan):
         table = pd.concat([table, _model_rows(plant, table, days, area_method)], ignore_index=True)
     table = table.assign(rank=_ranks(table), points=table.points.astype("Int64"))
     table = pd.concat(_with_growth(rows) for _, rows in table.sort_values("day").groupby("organ"))
     table = table[table.day.isin(days)]
-    return table.loc[table.organ != PLANT, ORGAN_COLUMNS].reset_index(drop=True), _plant_rows(table)
+    organs = table.loc[table.organ != PLANT, ORGAN_COLUMNS].reset_index(drop=True)
+    organs["flag"] = _flag_stand_ins(organs, series)
+    return organs, _plant_rows(table, doubts, series.days)
 
 
 def trait_table(

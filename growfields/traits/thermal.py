@@ -5,18 +5,27 @@
 # %% auto #0
 __all__ = ['ThermalTime']
 
-# %% ../../nbs/api/traits/thermal.ipynb #2165a3ac
+# %% ../../nbs/api/traits/thermal.ipynb #c048afc3
+from copy import copy
+from datetime import datetime, timedelta
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..scans import GrowFieldsError
+from ..io.times import NO_YEAR
+from ..scans import GrowFieldsError, PlantSeries
 
 # %% ../../nbs/api/traits/thermal.ipynb #74609c32
 class ThermalTime:
     "A clock that turns days into degree-days."
 
-    def __init__(self, temperatures: pd.DataFrame, base_c: float) -> None:
+    def __init__(
+        self,
+        temperatures: pd.DataFrame,
+        base_c: float,
+        start: datetime | None = None,  # the moment of the table's day 0, if it goes by date
+    ) -> None:
         columns = ["temperature_c"] if "temperature_c" in temperatures else ["min_c", "max_c"]
         if not {"day", *columns} <= set(temperatures) or temperatures.empty:
             raise GrowFieldsError(
@@ -34,8 +43,35 @@ class ThermalTime:
             if faults.any():
                 raise GrowFieldsError(f"Row {faults.argmax() + 1} of the temperatures {cause}.")
         days = np.sort(table.day)
-        self.days = np.r_[days, days[-1] + (np.median(np.diff(days)) if len(days) > 1 else 1)]
+        gaps = np.diff(days) if len(days) > 1 else np.ones(1)
+        step = np.quantile(gaps, 0.5, method="lower")
+        if gaps.max() > max(2 * step, 1) + 1e-6:
+            before, after = days[gaps.argmax() :][:2]
+            dates = [(start + timedelta(day)).date() for day in (before, after)] if start else []
+            gap = f"{dates[0]} and {dates[1]}" if dates else f"days {before:g} and {after:g}"
+            raise GrowFieldsError(f"The temperatures have a gap between {gap}. Add rows for it.")
+        self.days, self.start = np.r_[days, days[-1] + step], start
         self.warmth = (means.to_numpy()[table.day.argsort()] - base_c).clip(0)  # °Cd a day
+
+    def for_series(self, series: PlantSeries) -> "ThermalTime":
+        "This clock on the days of `series`. Only one that goes by date needs setting."
+        if self.start is None:
+            return self
+        if series.start is None:
+            raise GrowFieldsError(
+                f"The temperatures go by date, but the scans of {series.name} have no dates. Give "
+                "the temperatures a column day, or the scans a date in a manifest."
+            )
+        offsets = [(self.start - series.start) / timedelta(1)]
+        if {self.start.year, series.start.year} & set(NO_YEAR):  # take the year that suits
+            years = range(self.start.year - 1, self.start.year + 2)
+            since_first = series.start - series.start.replace(day=1)
+            starts = [series.start.replace(year=year, day=1) + since_first for year in years]
+            offsets = [(self.start - start) / timedelta(1) for start in starts]
+        clock = copy(self)
+        clock.days = self.days + min(offsets, key=lambda offset: abs(offset + self.days.mean()))
+        clock.start = None
+        return clock
 
     def __call__(self, days: ArrayLike) -> np.ndarray:
         days = np.asarray(days, float)
