@@ -178,11 +178,9 @@ Plotly.newPlot(view, figure).then(() => {
   const scene = view._fullLayout.scene._scene;
   if (!scene?.glplot) return;  // no WebGL; Plotly says so
   view.on("plotly_beforeplot", () => {
-    // A relayout (a toolbar button, a resize) sets the camera itself, and has no scene yet.
-    const { camera } = view.layout.scene, live = view._fullLayout.scene._scene;
-    if (camera && live?.glplot && view._transitionData._animationRaf) {
-      Object.assign(camera, live.getCamera());
-    }
+    // While a toolbar button or a resize lays the view out again, it has no layout.
+    const camera = view.layout?.scene?.camera, live = view._fullLayout?.scene?._scene;
+    if (camera && live?.glplot) Object.assign(camera, live.getCamera());
   });
   const setMode = scene.updateFx.bind(scene);
   let mode = layout.scene.dragmode;

@@ -16,3 +16,12 @@ def real_scans():
     if not (folder / "gt").is_dir():
         pytest.skip("needs the TrackPlant3D scans in $GROWFIELDS_DATA/trackplant3d")
     return folder
+
+
+@pytest.fixture(scope="session")
+def other_scans():
+    "The unpacked scans from other scanners."
+    folder = Path(os.environ.get("GROWFIELDS_DATA", "")) / "other_scans"
+    if not folder.is_dir():
+        pytest.skip("needs the scans from other scanners in $GROWFIELDS_DATA/other_scans")
+    return folder

@@ -117,3 +117,51 @@ def test_the_page_plays_offline(browser, folder):
     assert errors == [] and [url for url in requests if url[:5] not in ("data:", "blob:")] == [
         address
     ]
+
+
+def test_the_view_outlives_every_button_and_a_resize(browser, folder):
+    page, errors = browser.new_page(offline=True, viewport={"width": 900, "height": 1000}), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto((folder / "report.html").as_uri())
+    page.wait_for_function(f"{VIEW}._fullLayout?.scene?._scene?.glplot")
+    slider = page.locator(".slider-rail-touch-rect")
+
+    def scrub():
+        "To the other end of the slider, where the plant must have another height."
+        top = f"Math.max(...{VIEW}._fullData[0].z)"
+        height, share = page.evaluate(top), 0.1 if page.evaluate(SHOWN) > 20 else 0.9
+        slider.click(position={"x": share * slider.bounding_box()["width"], "y": 10}, force=True)
+        page.wait_for_function(f"{top} != {height}")
+
+    buttons = page.locator(".modebar-btn").all()
+    assert len(page.locator("#view .modebar-btn").all()) == 5 < len(buttons)
+    for index, button in enumerate(buttons):
+        button.scroll_into_view_if_needed()
+        button.click(force=True)
+        if index < 5:
+            scrub()
+    for width in (600, 1100):
+        page.set_viewport_size({"width": width, "height": 1000})
+        page.wait_for_function(f"{VIEW}._fullLayout.width == {VIEW}.clientWidth")
+        scrub()
+
+    page.locator("#view .modebar-btn").nth(2).click(force=True)  # turntable
+    page.locator("#view").hover()
+    before, box = page.evaluate(CAMERA), page.locator("#view").bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=4)
+    page.mouse.up()
+    page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
+    turned = page.evaluate(CAMERA)
+    scrub()
+    assert page.evaluate(CAMERA) == pytest.approx(turned, abs=0.15)
+    page.locator("#view .modebar-btn").nth(3).click(force=True)  # reset
+    page.wait_for_function(f"Math.abs({CAMERA}.x - {turned['x']}) > 0.1")
+
+    page.locator(".updatemenu-button", has_text="Play").click()
+    page.locator("#view .modebar-btn").nth(0).click(force=True)
+    page.set_viewport_size({"width": 800, "height": 1000})
+    page.wait_for_function(f"{VIEW}._fullLayout.width == {VIEW}.clientWidth")
+    page.locator(".updatemenu-button", has_text="Pause").click()
+    scrub()
+    assert errors == []

@@ -46,7 +46,9 @@ def _pattern(form: str) -> str:
 
 def _date(form: str) -> str:
     "A date whose parts stand apart by any separator or, if `form` has no spaces, touch."
-    return _pattern(form).replace(r"\ ", "[-_./, ]{1,2}(?:of[-_ ])?")
+    pattern = _pattern(form).replace(r"\ ", "[-_./, ]{1,2}(?:of[-_ ])?")
+    could_end_a_name = re.match(r"%[ymd]\W%[md]", form)  # as the 12 of pot12-02-27 does
+    return f"(?<![a-z]){pattern}" if could_end_a_name and "%Y" not in form else pattern
 
 
 _DAYS = "days?|dap|das|dat|dag|dai|dpi"
@@ -55,7 +57,8 @@ _HOUR = rf"[_ /-]?h(?:ours?|rs?)?[-_ ]?(?P<hour>{_NUMBER})"
 _WEEK = rf"{_WORD}(?:weeks?|wk|w(?=\d+[-_ /]?d))[-_ ]?(?P<week>{_NUMBER})"
 _COUNTS = [
     rf"{_DAY}(?:{_HOUR}|(?=[T_ /-]{{0,2}}(?:\d\d?(?:[h:]| ?[ap]m)|[a-z])){_CLOCK})?",
-    rf"(?P<day>(?:(?<![a-z\d])-)?{_NUMBER})[-_ ]?(?:{_DAYS}|d)(?:(?=\d\d?h){_CLOCK}|(?![a-z\d]))",
+    rf"(?P<day>(?:(?<![a-z\d])-)?{_NUMBER})[-_ ]?(?:{_DAYS}|d)"
+    rf"(?:(?=\d\d?h){_CLOCK}|(?![a-z\d]))",
     _WEEK,
     rf"{_WORD}(?:hours?|hrs?)[-_ ]?(?P<hour>{_NUMBER})",
     rf"(?<![\d:])(?P<hour>{_NUMBER})[-_ ]?(?:hours?|hrs?|h)(?![a-z\d])",
@@ -218,8 +221,8 @@ def _signed(reading: _Reading) -> _Reading:
         return signed
     first, second = (",".join(f"{day:g}" for day in one.days) for one in (signed, reading))
     raise ScanError(
-        f"{reading.matches[int(dashed.argmax())].string}: the dash may be a minus sign or a separator. "
-        f"Give --days={first} or --days={second} (days= in Python), or write the names alike."
+        f"{reading.matches[int(dashed.argmax())].string}: the dash may be a minus sign or a "
+        f"separator. Give --days={first} or --days={second} (days= in Python)."
     )
 
 # %% ../../nbs/api/io/times.ipynb #b0b00f70

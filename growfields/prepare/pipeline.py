@@ -58,7 +58,7 @@ def _overruled(series: PlantSeries, links: Sequence[Link]) -> list[Doubt]:
         Doubt(scan.name, scan.day, new, f"its id was changed from {given}", _OVERRULED_REMEDY)
         for scan, (before, own) in zip(series.scans[1:], pairwise(ids))
         for given, new in own.items()
-        if new != given and new != before.get(given, new)
+        if new != given and new != before.get(given, given)
     ]
     rare = len({doubt.day for doubt in doubts}) <= max(1, len(series) / 4)
     return doubts if rare else []

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['ENOUGH_POINTS', 'MIRROR', 'MIRRORED', 'SAME_ID_GAIN', 'MIRROR_PRICE', 'SWITCH_PRICE', 'PACE_MARGIN', 'SIZE_NOISE',
            'LARGEST_EXCESS', 'LEAST_COVER', 'LEAST_FILL', 'LEAST_EXCESS', 'SCALE_DOUBT', 'SCALE_CERTAIN', 'OTHER_DOUBT',
-           'OTHER_CERTAIN', 'SHAPE_WEIGHT', 'OTHER_SCALE', 'SMALLER', 'Look', 'looks_of', 'find_mirrored', 'Misses',
-           'misses', 'misfit', 'strangeness', 'find_missing', 'find_misfitting']
+           'OTHER_CERTAIN', 'OTHER_WEIGHTS', 'OTHER_SCALE', 'SMALLER', 'PAIRING_AS_EXCESS', 'Look', 'looks_of',
+           'find_mirrored', 'Misses', 'misses', 'misfit', 'strangeness', 'pairing_loss', 'find_missing',
+           'find_misfitting']
 
-# %% ../../nbs/api/prepare/screen.ipynb #74af8454
-from collections.abc import Sequence
+# %% ../../nbs/api/prepare/screen.ipynb #42fb1167
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -119,21 +120,32 @@ def _expected(looks: Sequence[Look], index: int, organ: int) -> np.ndarray | Non
     def gap(offset: int) -> float:
         return abs(looks[index + offset].scan.day - looks[index].scan.day)
 
-    earlier, before, after = sizes(-2), sizes(-1), sizes(1)
+    before, after = sizes(-1), sizes(1)
     own = looks[index].sizes[organ]
     if before is not None and after is not None:
         between = before + (after - before) * gap(-1) / (gap(-1) + gap(1))
         return np.sort([before, between, after], axis=0)
-    if before is not None and earlier is not None:
-        change = (before - earlier) * gap(-1) / (gap(-2) - gap(-1))
-        likeliest = np.median([before + change / 3, own, before + change], axis=0)
-        bounds = np.sort([before, likeliest, before + PACE_MARGIN * change], axis=0)
-        return bounds + [[0], [0], [SIZE_NOISE]]
+    if before is not None and sizes(-2) is not None:
+        # The pace is taken over one step and over two, since a single odd scan would spoil one.
+        known = [(offset, then) for offset in (-2, -3) if (then := sizes(offset)) is not None]
+        stretches = np.array([[gap(-1) / (gap(offset) - gap(-1))] for offset, _ in known])
+        changes = (before - np.array([then for _, then in known])) * stretches
+        least, most = changes.min(axis=0), changes.max(axis=0)
+        likeliest = np.clip(own - before, np.minimum(least, least / 3), np.maximum(most, most / 3))
+        noise = SIZE_NOISE * max(stretches[-1, 0], 1)
+        lowest, highest = PACE_MARGIN * least.clip(max=0), PACE_MARGIN * most.clip(min=0) + noise
+        return before + np.array([lowest, likeliest, highest])
     if before is not None:
         return np.array([before, np.maximum(before, own), before + np.inf])
     if after is not None:
         return np.array([after - np.inf, np.minimum(after, own), after])
     return None
+
+
+def _lesser(pairs: np.ndarray) -> np.ndarray:
+    "(K,) the one of each of (K, 2) differences that is nearer to 0, or 0 if their signs differ."
+    lesser = np.median(np.c_[pairs, np.zeros(len(pairs))], axis=1)
+    return lesser.clip(-LARGEST_EXCESS, LARGEST_EXCESS)
 
 
 class Misses(NamedTuple):
@@ -146,20 +158,19 @@ class Misses(NamedTuple):
 
 
 def misses(looks: Sequence[Look], index: int) -> Misses:
-    "The weighted means over the organs of one scan that its neighbours have."
+    "The weighted means over the leaves of one scan that its neighbours have."
     own = looks[index].sizes
     known = {o: bounds for o in own if (bounds := _expected(looks, index, o)) is not None}
     if not known.keys() - {STEM}:
         return Misses()
     sizes, is_leaf = np.array([own[organ] for organ in known]), np.array(list(known)) != STEM
     least, likeliest, most = np.stack(list(known.values()), axis=1)
-    weights = 1 / (2 * SIZE_NOISE + (most - least).clip(max=1).mean(axis=1))
-    excess = (sizes - sizes.clip(least, most)).clip(-LARGEST_EXCESS, LARGEST_EXCESS)
-    distances = (sizes - likeliest).clip(-LARGEST_EXCESS, LARGEST_EXCESS).mean(axis=1)
+    weights = is_leaf / (2 * SIZE_NOISE + (most - least).clip(max=1).mean(axis=1))
+    excess, distances = _lesser(sizes - sizes.clip(least, most)), _lesser(sizes - likeliest)
     return Misses(
-        np.average(excess.mean(axis=1), weights=weights),
-        np.average(np.abs(excess).mean(axis=1), weights=weights),
-        np.average(distances, weights=weights * is_leaf),
+        np.average(excess, weights=weights),
+        np.average(np.abs(excess), weights=weights),
+        np.average(distances, weights=weights),
         distances[~is_leaf].sum(),
     )
 
@@ -177,23 +188,48 @@ def misfit(first: Look, second: Look) -> float:
     return min(gaps) / 2 + 1e-9
 
 
+def _against_others(
+    looks: Sequence[Look], index: int, measure: Callable[[Look, Look], float]
+) -> tuple[list[float], float]:
+    "`measure` of a scan with each of its neighbours, and of the two nearest other scans."
+    first = min(max(index - 1, 0), len(looks) - 3)
+    others = [place for place in range(first, first + 3) if place != index]
+    steps = [sorted([index, place]) for place in others if abs(place - index) == 1]
+    return [measure(looks[a], looks[b]) for a, b in steps], measure(*(looks[p] for p in others))
+
+
 def strangeness(looks: Sequence[Look], index: int) -> float:
     "How much less like its neighbours a scan is than they are like each other."
     if len(looks) < 3:
         return 0.0
-    first = min(max(index - 1, 0), len(looks) - 3)
-    others = [place for place in range(first, first + 3) if place != index]
-    own = min(misfit(looks[index], looks[place]) for place in others if abs(place - index) == 1)
-    return float(np.log(own / misfit(*(looks[place] for place in others))))
+    own, others = _against_others(looks, index, misfit)
+    return float(np.log(min(own) / others))
+
+
+@lru_cache(maxsize=64)
+def _score_per_leaf(before: Look, after: Look) -> float:
+    return compare(before.sketch, after.sketch).totals.max() / len(before.sketch.labels)
+
+
+def pairing_loss(looks: Sequence[Look], index: int) -> float:
+    "How much worse its leaves pair with its neighbours' than theirs do with each other."
+    if len(looks) < 3:
+        return 0.0
+    own, others = _against_others(looks, index, _score_per_leaf)
+    return float(others - np.mean(own))
 
 # %% ../../nbs/api/prepare/screen.ipynb #510ef08a
 LEAST_COVER = 0.6  # of the neighbours' area
 LEAST_FILL = 0.45  # of the second scan's area for its size, in the first
-LEAST_EXCESS = 0.035  # below this a scan fits; 95% of the tuning plants' scans are below it
-SCALE_DOUBT, SCALE_CERTAIN = 0.1, 0.15  # the leaves' distance from their likeliest sizes
-OTHER_DOUBT, OTHER_CERTAIN = 0.055, 0.08  # mean size of the excess, plus the shape's share
-SHAPE_WEIGHT = 0.06  # of strangeness, beside excess; from a logistic regression
-OTHER_SCALE, SMALLER = "it seems to be at another scale", "the leaves are all smaller"
+LEAST_EXCESS = 0.01  # for a scan to be at another scale
+SCALE_DOUBT, SCALE_CERTAIN = 0.08, 0.12  # the leaves' distance from their likeliest sizes
+OTHER_DOUBT, OTHER_CERTAIN = 1.7, 2.5  # log odds of another plant; no tuning scan passes 1.6
+OTHER_WEIGHTS = {  # of excess, pairing loss, strangeness and 1; fitted on the tuning plants
+    "first": (52, 0.4, 0.0, -2.6),
+    "inner": (94, 1.5, 2.3, -3.1),
+    "last": (22, 0.9, 2.0, -4.3),
+}
+OTHER_SCALE, SMALLER = "as if at another scale", "the leaves are all smaller"
 
 
 def _missing(looks: Sequence[Look], index: int) -> Finding | None:
@@ -208,28 +244,46 @@ def _missing(looks: Sequence[Look], index: int) -> Finding | None:
     return None
 
 
-def _misfitting(looks: Sequence[Look], index: int) -> Finding | None:
-    day, inner, witnessed = looks[index].scan.day, 0 < index < len(looks) - 1, len(looks) > 2
-    miss = misses(looks, index)
-    if miss.excess_size < LEAST_EXCESS:
+def _rescaled(looks: Sequence[Look], index: int) -> Finding | None:
+    day, miss, inner = looks[index].scan.day, misses(looks, index), 0 < index < len(looks) - 1
+    one_way = abs(miss.excess) > max(0.8 * miss.excess_size, LEAST_EXCESS)
+    if not one_way or abs(miss.leaves) < SCALE_DOUBT:
+        return None
+    if strangeness(looks, index) > (0.2 if inner else 0.7):  # an end has no neighbour beyond it
+        return None
+    with_stem = miss.stem / miss.leaves > 1 / 3
+    if miss.leaves < 0 and not with_stem:
+        return Finding(day, SMALLER, "Look whether they wilted or were hidden.", False)
+    cause = f"its leaves are all too {'large' if miss.leaves > 0 else 'small'}, {OTHER_SCALE}"
+    certain = bool(len(looks) > 2 and with_stem and abs(miss.leaves) > SCALE_CERTAIN)
+    return Finding(day, cause, "Check its scale, and which plant it shows.", certain)
+
+
+def _stranger(looks: Sequence[Look], index: int) -> Finding | None:
+    place = "first" if index == 0 else "last" if index == len(looks) - 1 else "inner"
+    by_excess, by_pairing, by_shape, odds = OTHER_WEIGHTS[place]
+    odds += by_excess * misses(looks, index).excess_size + by_pairing * pairing_loss(looks, index)
+    if odds + by_shape < OTHER_DOUBT:  # shapes are slow to compare, and seldom add more
         return None
     strange = strangeness(looks, index)
-    alike = abs(miss.excess) > 0.8 * miss.excess_size and strange < (0.2 if inner else 0.7)
-    if alike and abs(miss.leaves) > SCALE_DOUBT:
-        with_stem = miss.stem / miss.leaves > 1 / 3
-        if miss.leaves < 0 and not with_stem:
-            return Finding(day, SMALLER, "Look whether they wilted or were hidden.", False)
-        cause = f"{OTHER_SCALE}, with its organs too {'large' if miss.leaves > 0 else 'small'}"
-        certain = witnessed and with_stem and abs(miss.leaves) > SCALE_CERTAIN
-        return Finding(day, cause, "Scale it by something of known size.", certain)
-    evidence = miss.excess_size + SHAPE_WEIGHT * (strange if inner else min(strange, 1) / 2 - 0.4)
-    if evidence > OTHER_DOUBT:
-        cause = "its organs and shape do not fit the scans beside it, so it may be another plant"
-        certain = witnessed and evidence > OTHER_CERTAIN * (1 if inner else 1.3) and strange > 0
-        return Finding(day, cause, "Check which plant and day it shows.", certain)
-    return None
+    if (odds := odds + by_shape * strange) < OTHER_DOUBT:
+        return None
+    cause = "its leaves and shape do not fit the scans beside it, so it may be another plant"
+    certain = bool(len(looks) > 2 and odds > OTHER_CERTAIN and strange > -0.2)
+    return Finding(looks[index].scan.day, cause, "Check which plant and day it shows.", certain)
 
-# %% ../../nbs/api/prepare/screen.ipynb #e5058512
+
+def _misfitting(looks: Sequence[Look], index: int) -> Finding | None:
+    rescaled = _rescaled(looks, index)
+    if rescaled and (rescaled.certain or rescaled.cause == SMALLER):
+        return rescaled
+    stranger = _stranger(looks, index)
+    return stranger if stranger and (stranger.certain or not rescaled) else rescaled
+
+# %% ../../nbs/api/prepare/screen.ipynb #624cf4f4
+PAIRING_AS_EXCESS = OTHER_WEIGHTS["inner"][1] / OTHER_WEIGHTS["inner"][0]
+
+
 def find_missing(looks: Sequence[Look]) -> list[Finding]:
     "The scans that lack most of the plant."
     found = [_missing(looks, index) for index in range(len(looks))] if len(looks) > 1 else []
@@ -242,7 +296,9 @@ def find_misfitting(looks: Sequence[Look]) -> list[Finding]:
 
     def excess_without(index: int) -> float:
         rest = looks[:index] + looks[index + 1 :]
-        return sum(misses(rest, place).excess_size for place in range(len(rest)))
+        places = range(len(rest))
+        losses = sum(max(pairing_loss(rest, place), 0) for place in places) * PAIRING_AS_EXCESS
+        return losses + sum(misses(rest, place).excess_size for place in places)
 
     while len(looks) > 1:
         odd = {i: found for i in range(len(looks)) if (found := _misfitting(looks, i))}
