@@ -1063,6 +1063,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'growfields.io.manifest._metadata': ('api/io/manifest.html#_metadata', 'growfields/io/manifest.py'),
                                         'growfields.io.manifest._plant_names': ( 'api/io/manifest.html#_plant_names',
                                                                                  'growfields/io/manifest.py'),
+                                        'growfields.io.manifest._refuse_slips': ( 'api/io/manifest.html#_refuse_slips',
+                                                                                  'growfields/io/manifest.py'),
                                         'growfields.io.manifest.is_manifest': ( 'api/io/manifest.html#is_manifest',
                                                                                 'growfields/io/manifest.py'),
                                         'growfields.io.manifest.one_spelling': ( 'api/io/manifest.html#one_spelling',

@@ -152,8 +152,10 @@ def test_the_view_outlives_every_button_and_a_resize(browser, folder):
     page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=4)
     page.mouse.up()
     page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
+    scrub()  # meanwhile the camera coasts to a stop
     turned = page.evaluate(CAMERA)
     scrub()
+    assert turned != pytest.approx(before, abs=0.1)
     assert page.evaluate(CAMERA) == pytest.approx(turned, abs=0.15)
     page.locator("#view .modebar-btn").nth(3).click(force=True)  # reset
     page.wait_for_function(f"Math.abs({CAMERA}.x - {turned['x']}) > 0.1")

@@ -9,10 +9,30 @@ jobs:
       matrix:
         python: ["3.11", "3.12"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update && sudo apt-get install -y libusb-1.0-0 libgl1 libegl1 libx11-6
       - run: bash .ci/run
+  demo:
+    runs-on: ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        versions: [lowest, newest]
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.versions == 'lowest' && '3.11' || '3.12' }}
+      - if: matrix.versions == 'lowest'
+        shell: bash
+        run: python .ci/lowest.py > lowest.txt && pip install --requirement lowest.txt
+      - run: pip install .
+      - run: growfields demo --preset draft -o demo
+        working-directory: ${{ runner.temp }}

@@ -9,6 +9,7 @@ __all__ = ['TIME_ROLES', 'Entry', 'is_manifest', 'sheet_times', 'one_spelling', 
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -190,6 +191,21 @@ def _plant_names(sheet: Sheet) -> tuple[list[str], list[str]]:
             raise ScanError(f"{place} names no {blank[0]}, which tells plants apart. Fill it in.")
     return ["_".join(row[role] for role in telling) for row in rows], telling
 
+# %% ../../nbs/api/io/manifest.ipynb #a2cdfd3c
+def _refuse_slips(sheet: Sheet, plants: list[str], telling: list[str], days: np.ndarray) -> None:
+    ids = one_spelling(sheet.column(telling[-1])) if telling[1:] else []
+    counts = Counter(plants)
+    for row, (place, own) in enumerate(zip(sheet.rows, ids)):
+        if counts[plants[row]] > 1:
+            continue
+        others = [other for other, name in enumerate(ids) if name == own and other != row]
+        one_plant = len({plants[other] for other in others}) == 1
+        if one_plant and len(others) > 1 and days[row] not in days[others]:
+            raise ScanError(
+                f"{place} is the only row of {plants[row]!r}, and may be meant for "
+                f"{plants[others[0]]!r}. Correct it, or give it a {telling[-1]} of its own."
+            )
+
 # %% ../../nbs/api/io/manifest.ipynb #000d67ea
 def _metadata(sheet: Sheet) -> list[dict[str, str]]:
     "For each row: its genotype, its treatment, and the columns that travel as they are."
@@ -217,6 +233,7 @@ def read_manifest(
         names = [inner_path(Path(file)).with_suffix("").as_posix() for file in files]
         times = _dates(dict(zip(sheet.rows, names)), time_format, year)
     plants, telling = _plant_names(sheet)
+    _refuse_slips(sheet, plants, telling, times.days)
     labels, units, entries = sheet.column("labels"), sheet.column("unit"), []
     for row, (place, metadata) in enumerate(zip(sheet.rows, _metadata(sheet))):
         scan = _listed_path(path, files[row])
@@ -230,7 +247,7 @@ def read_manifest(
     used = ", ".join(f"{heading!r} is the {role}" for role, heading in sheet.headings.items())
     notes = [f"Scans as listed in {path.name}, where {used}.", times.note]
     if len(telling) > 1:
-        notes.append(f"Plants are told apart by their {' and '.join(telling)}.")
+        notes.append(f"Rows that differ in {' or '.join(telling)} are of different plants.")
     if sheet.others:
         notes.append(f"Copied into the tables, and not otherwise used: {', '.join(sheet.others)}.")
     if sheet.other_sheets:
