@@ -13,7 +13,7 @@ from growfields.check import check_series
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.public import cached_plants
-from growfields.evaluation.faults import with_holes, with_scan
+from growfields.evaluation.faults import without_patches, with_scan
 from growfields.prepare.pipeline import prepare_series
 from growfields.scans import ASSUMED_UNIT, LEFT_OUT, DoubtWarning, ScanError
 from growfields.traits.growth import leaf_table
@@ -62,7 +62,7 @@ def test_scans_at_many_scales_are_refused(real_scans):
 def test_a_bad_scan_is_left_out_by_name(real_scans, cause):
     plant = trackplant3d(TOMATO)
     stranger = replace(trackplant3d("tomato1_heat_plant1")[6], name=plant[3].name)
-    bad = with_holes(plant[3], 0.7) if cause == "missing" else stranger
+    bad = without_patches(plant[3], 0.7) if cause == "missing" else stranger
     with pytest.warns(DoubtWarning, match=rf"Day 6 \({plant[3].name}\): {LEFT_OUT}"):
         model = quick(with_scan(plant, bad))
     organs, whole = trait_tables(model, [2, 6])
@@ -132,7 +132,7 @@ def test_segment_and_fit_find_the_same_leaves(other_scans):
 
 def test_the_commands_say_the_same(tmp_path):
     plant = synthetic_plant("maize", days=[3, 4, 5, 6], points=1500)
-    for scan in with_scan(plant, with_holes(plant[2], 0.7)):
+    for scan in with_scan(plant, without_patches(plant[2], 0.7)):
         save(tmp_path / f"scans/day{scan.day:g}.txt", scan.points, scan.organs)
     doubt = "Day 5 (day5.txt): scan left out: most of the plant is missing"
     for command in (["check"], ["fit", "--preset", "draft", "-o", tmp_path / "out"]):
@@ -145,3 +145,11 @@ def test_the_commands_say_the_same(tmp_path):
     assert doubt in page and "read in mm (assumed)" in page
     saved = GrowField.load(tmp_path / "out/model.growfield")
     assert len(saved.doubts) == len(pd.read_csv(tmp_path / "out/doubts.csv")) > 0
+
+
+@pytest.mark.parametrize(("folder", "unit"), [("oil_palm/Plant_2", "m"), ("tall_maize", "mm")])
+def test_sound_scans_of_other_plants_are_left_alone(other_scans, folder, unit):
+    series = read_series(other_scans / folder, unit=unit, max_points=20_000)[:16]
+    prepared, _ = prepare_series(series)
+    assert len(prepared) == len(series)
+    assert not any("repaired" in doubt.cause for doubt in prepared.doubts)

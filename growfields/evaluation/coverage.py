@@ -63,7 +63,7 @@ def write_intervals(path: str | Path) -> None:
         with suppress(GrowFieldsError):  # the last two scans may lie too far ahead
             trials.append(forecast_trial(series, 2))
         for trial in trials:
-            model = GrowField("draft", steps=60, width=64, dense_points=5000).fit(
+            model = GrowField("draft", steps=60, width=64, dense_points=5000, keep_scans=True).fit(
                 trial.given, False
             )
             tables.append(held_out_sizes(model, trial))

@@ -109,5 +109,6 @@ class Ours(PlantMotion):
     def __init__(
         self, series: PlantSeries, seed: int = 0, device: str = "auto", **settings: Any
     ) -> None:
+        settings = settings | {"keep_scans": True}  # the protocol scores every scan as it is
         self.model = GrowField(seed=seed, device=device, **settings).fit(series, progress=False)
         super().__init__(self.model.plant)

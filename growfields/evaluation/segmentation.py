@@ -122,7 +122,7 @@ def segmentation_record(
     }
     if fit:
         training, test = split(truth)
-        model = GrowField().fit(automatic_labels(training, weights), progress=False)
+        model = GrowField(keep_scans=True).fit(automatic_labels(training, weights), progress=False)
         scores |= score_automatic_fit(model, test)
     about = {"plant": name, "weights": Path(weights).stem if weights else "shipped"}
     return about | {key: round(float(value), 4) for key, value in scores.items()}

@@ -116,8 +116,12 @@ def _group_organs(scans: dict[Path, Path | None]) -> list[tuple[Path, Entry]]:
                 named.append((bare, Entry([file], labels=labels)))
     return named
 
-# %% ../../nbs/api/io/folders.ipynb #c0f9c0fe
-_RUNNING = r"(?i)((?:plant|pot|rep|sample|line|tray|block|(?<![a-z])[a-z])[-_ ]?\d+)|\d+"
+# %% ../../nbs/api/io/folders.ipynb #2d4bfc9d
+_NAMED = r"(?:plant|pot|rep|sample|line|tray|block)[-_ ]?\d+"
+_RUNNING = (
+    rf"(?i)({_NAMED})|(?<![a-z])(?:scan|img|image|frame|file|t)[-_ ]?\d+|(?<![a-z\d])\d{{3,}}"
+)
+_REMARKS = "first|last|final|new|rescan|redo|again|copy|fixed|edited|corrected|clean(ed)?|cropped"
 
 
 def _tidy(rest: str) -> tuple[str, ...]:
@@ -133,10 +137,8 @@ def _plants(rests: list[str], days: Sequence[float], folder: str) -> list[str]:
     if distinct_days and len(set(rests)) == len(rests) > 1:  # as in scan17_day3
         rests = [re.sub(_RUNNING, lambda number: number[1] or "", rest) for rest in rests]
     names = one_spelling("/".join(_tidy(rest)) for rest in rests)
-    shortest, counts = min(names, key=len), Counter(names)
-    remark = re.escape(shortest) + r"[-_ ]" * bool(shortest) + r"[^\W\d_]{3,}"
     if distinct_days:
-        names = [shortest if counts[n] == 1 and re.fullmatch(remark, n) else n for n in names]
+        names = [re.sub(f"(?i)(^|[-_ ])({_REMARKS})$", "", name) for name in names]
     paths = [tuple((name or folder).split("/")) for name in names]
     short = len({path[-1] for path in paths}) == len(set(paths))
     return [path[-1] if short else "_".join(path) for path in paths]

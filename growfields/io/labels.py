@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .columns import Column, choose_labels, find_column, is_words, numbers, plain
-from .ground import find_ground
+from .ground import GROUND_SAMPLE, find_ground
 from .text import Table
 from ..scans import IGNORE, STEM, Scan, ScanError
 
@@ -195,7 +195,7 @@ class Labeller:
 
     def _ground(self, scan: Scan) -> list[int]:
         "A scan's ground. Where its shape does not show it, the other scans must agree."
-        ground, present = find_ground(scan), set(np.unique(scan.organs[:: 1 + len(scan) // 30_000]))
+        ground, present = find_ground(scan), set(np.unique(scan.organs))
         self._seen.append((ground, present))
         grounds = {tuple(found) for found, _ in self._seen if found}
         suspects = {label for found in grounds for label in found}
@@ -209,8 +209,11 @@ class Labeller:
             )
         return ground or sorted(suspects & present)
 
-    def _without_ground(self, scan: Scan, layout: str, column: str) -> tuple[np.ndarray, str]:
-        labels, ground = scan.organs, [0] if layout == "pheno4d" else self._ground(scan)
+    def _without_ground(
+        self, labels: np.ndarray, scan: Scan, layout: str, column: str
+    ) -> tuple[np.ndarray, str]:
+        "`labels` with the ground as −1, judging by `scan`, which is a sample of them."
+        ground = [0] if layout == "pheno4d" else self._ground(scan)
         if layout == "pheno4d" and find_ground(scan) == [1]:  # a published scan swaps soil and stem
             labels = np.select([labels == 0, labels == 1], [1, 0], labels)
         if not ground:
@@ -231,27 +234,29 @@ class Labeller:
         scheme = self._schemes.get(key) or self._scheme(table, names, points, layout)
         if not isinstance(column := scheme.label_column, str):
             return None, "no labels" + f" in column(s) {', '.join(names[:12])}" * bool(names)
-        scan = Scan(points, _labels(table, column), name=str(table.path))
-        if scan.organs.max() == IGNORE:
+        labels = _labels(table, column)
+        if labels.max() == IGNORE:
             return None, "no labels"
         if isinstance(scheme.class_column, str):
             classes = _labels(table, scheme.class_column)
             if scheme.stem is None or scheme.leaves is None:
-                scheme = _class_roles(scan, classes, scheme)
-            organs = _by_class(scan.organs, classes, scheme)
+                scheme = _class_roles(Scan(points, labels, name=str(table.path)), classes, scheme)
+            organs = _by_class(labels, classes, scheme)
             meaning = (
                 f"by the class in column {scheme.class_column}, {_listed(scheme.stem or ())} is "
                 f"stem, {_listed(scheme.leaves or ())} is leaf and the rest is ignored"
             )
         else:
             if scheme.ignore is None:
-                organs, meaning = self._without_ground(scan, layout, column)
+                step = 1 + len(labels) // GROUND_SAMPLE
+                sample = Scan(points[::step], labels[::step], name=str(table.path))
+                organs, meaning = self._without_ground(labels, sample, layout, column)
             else:
-                organs = np.where(np.isin(scan.organs, scheme.ignore), IGNORE, scan.organs)
+                organs = np.where(np.isin(labels, scheme.ignore), IGNORE, labels)
                 meaning = f"{_listed(scheme.ignore)} is ignored"
             if scheme.stem:  # a leaf that was 0 takes the stem's number
                 organs = np.where(organs == STEM, scheme.stem[0], organs)
-                organs[np.isin(scan.organs, scheme.stem)] = STEM
+                organs[np.isin(labels, scheme.stem)] = STEM
                 meaning = meaning.partition("0 is the stem")[0]
                 meaning = f"{_listed(scheme.stem)} is the stem{', ' * bool(meaning)}{meaning}"
         self._schemes[key] = scheme

@@ -68,11 +68,13 @@ def thin_scan(scan: Scan, max_points: int) -> Scan:
     )
     tips = scan.values.get("tip", np.zeros(len(scan), bool))
     pool = np.flatnonzero(drawn | tips) if drawn.any() else np.arange(len(scan))
-    pool = pool[np.argsort(scramble(scan.points[pool]))]
-    first = _first_in_cell(scan.points[pool], scan.organs[pool], max_points)
-    pool = np.r_[pool[first], pool[~first]]
+    columns = np.array([column[pool] for column in scan.points.T])  # small enough to reorder fast
+    order = np.argsort(scramble(columns.T))
+    organs = scan.organs[pool][order]
+    first = _first_in_cell(columns.take(order, axis=1).T, organs, max_points)
+    pool, organs = (np.r_[each[first], each[~first]] for each in (pool[order], organs))
 
-    protected, organs = tips[pool], scan.organs[pool]
+    protected = tips[pool]
     for organ in ids[wanted]:
         protected[np.flatnonzero(organs == organ)[:floor]] = True
     return scan.select(np.sort(np.r_[pool[protected], pool[~protected]][:max_points]))

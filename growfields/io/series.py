@@ -71,7 +71,7 @@ def _read_points(
     names = choose_coordinates(table, xyz)
     points = np.array([numbers(table, name) for name in names]).T
     rows: np.ndarray | slice = slice(None)
-    if not np.isfinite(points).all():
+    if not np.isfinite(points.sum()):
         rows = np.isfinite(points).all(axis=1)
         blank = np.logical_and.reduce([column != column for column in table.columns.values()])
         for row in np.flatnonzero(~rows & ~blank & (table.form != "PCD" or not rows.any()))[:1]:
@@ -140,7 +140,7 @@ def _read_organ_files(
         clouds.append(points.places[points.rows])
         check_count(sum(map(len, clouds)), "points", file.parent)
     organs = np.repeat(np.array(ids), [len(cloud) for cloud in clouds])
-    name = "/".join(entry.files[0].parts[-3:]) + " and the files beside it"
+    name = f"{entry.files[0].parent.name}/{entry.files[0].name} and the files beside it"
     scan = Scan(np.concatenate(clouds), organs, entry.day, name)
     return scan, points.unit, f"{points.note}; one file for each organ"
 

@@ -20,10 +20,14 @@ from ..scans import ScanError
 
 # %% ../../nbs/api/io/times.ipynb #0ee3f008
 _NUMBER = r"\d{1,4}(?:[.,p]\d+)?"
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _CODES = {
     "%Y": r"(?P<Y>(?:19|20)\d\d)", "%y": r"(?P<y>\d\d)", "%m": r"(?P<m>\d\d?)",
-    "%d": r"(?P<d>\d\d?)(?:st|nd|rd|th)?", "%b": rf"(?P<b>(?:{'|'.join(_MONTHS)})[a-z]*)",
+    "%d": r"(?P<d>\d\d?)(?:st|nd|rd|th)?", "%b": rf"(?P<b>{_MONTH})(?![a-z])",
     "%j": r"(?P<j>\d{1,3})", "%H": r"(?P<H>\d\d?)", "%M": r"(?P<M>\d\d)", "%S": r"(?P<S>\d\d)",
     "{day}": rf"(?P<day>-?{_NUMBER})", "{week}": rf"(?P<week>{_NUMBER})",
     "{hour}": rf"(?P<hour>{_NUMBER})",

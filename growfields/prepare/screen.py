@@ -21,7 +21,7 @@ from scipy.spatial import KDTree
 
 from ..geometry.clouds import point_spacing, sample
 from ..geometry.paths import cheapest_path
-from ..geometry.poses import Pose, align_parts, turn_about_z
+from ..geometry.poses import Pose, align_parts, fit_pose, turn_about_z
 from .findings import Finding
 from .mapping import Link
 from .match import Sketch, assign, compare, sketch
@@ -79,9 +79,33 @@ SAME_ID_GAIN = 2.0  # in the linker's score
 MIRROR_PRICE, SWITCH_PRICE = 3.0, 1.5  # of a mirrored scan, and of a step to or from one
 
 
-def _pairing_score(before: Sketch, after: Sketch) -> float:
+def _best_pairing(before: Sketch, after: Sketch) -> tuple[float, np.ndarray]:
+    "Its score, and its (L, M) mask of pairs."
     gains = compare(before, after).gains + SAME_ID_GAIN * (before.labels[:, None] == after.labels)
-    return max(own[assign(own)].sum() for own in gains)
+    best = max(gains, key=lambda own: own[assign(own)].sum())
+    return best[assign(best)].sum(), assign(best)
+
+
+def _rigid_gap(before: Sketch, after: Sketch, pairs: np.ndarray) -> float:
+    "The mean distance that is left between paired leaves, however one scan is turned."
+    old, new = (
+        np.r_[one.bases[rows], one.centres[rows]]
+        for one, rows in zip((before, after), pairs.nonzero())
+    )
+    return float(np.linalg.norm(fit_pose(old, new)(old) - new, axis=1).mean())
+
+
+def _switch_price(before: Sketch, after: Sketch) -> float:
+    "What it costs to say that one of two scans is mirrored; negative if it seems to be."
+    image = replace(after, bases=after.bases * MIRROR, centres=after.centres * MIRROR)
+    (score, pairs), (image_score, image_pairs) = (_best_pairing(before, b) for b in (after, image))
+    gain = image_score - score
+    if gain > 0:
+        pairings = [pairs, image_pairs, before.labels[:, None] == after.labels]
+        full = [one for one in pairings if one.sum() >= max(image_pairs.sum() - 1, 3)]
+        gaps = [[_rigid_gap(before, b, one) for one in full] for b in (after, image)]
+        gain *= bool(full) and min(gaps[1]) < min(gaps[0])
+    return SWITCH_PRICE - gain
 
 
 def find_mirrored(looks: Sequence[Look], links: Sequence[Link]) -> list[Finding]:
@@ -93,8 +117,7 @@ def find_mirrored(looks: Sequence[Look], links: Sequence[Link]) -> list[Finding]
         sketches.append(replace(look.sketch, labels=np.array(labels)))
     steps = []
     for before, after in pairwise(sketches):
-        image = replace(after, bases=after.bases * MIRROR, centres=after.centres * MIRROR)
-        price = SWITCH_PRICE + _pairing_score(before, after) - _pairing_score(before, image)
+        price = _switch_price(before, after)
         steps.append(np.array([[0, price], [price, 0]]))
     prices = [np.array([0, MIRROR_PRICE])] * len(looks)
     remedy = "Its x needs negating; check the axes that it was exported with."
@@ -244,10 +267,10 @@ def _missing(looks: Sequence[Look], index: int) -> Finding | None:
     return None
 
 
-def _rescaled(looks: Sequence[Look], index: int) -> Finding | None:
+def _rescaled(looks: Sequence[Look], index: int, slack: float) -> Finding | None:
     day, miss, inner = looks[index].scan.day, misses(looks, index), 0 < index < len(looks) - 1
     one_way = abs(miss.excess) > max(0.8 * miss.excess_size, LEAST_EXCESS)
-    if not one_way or abs(miss.leaves) < SCALE_DOUBT:
+    if not one_way or abs(miss.leaves) < SCALE_DOUBT + slack:
         return None
     if strangeness(looks, index) > (0.2 if inner else 0.7):  # an end has no neighbour beyond it
         return None
@@ -255,14 +278,15 @@ def _rescaled(looks: Sequence[Look], index: int) -> Finding | None:
     if miss.leaves < 0 and not with_stem:
         return Finding(day, SMALLER, "Look whether they wilted or were hidden.", False)
     cause = f"its leaves are all too {'large' if miss.leaves > 0 else 'small'}, {OTHER_SCALE}"
-    certain = bool(len(looks) > 2 and with_stem and abs(miss.leaves) > SCALE_CERTAIN)
+    certain = bool(len(looks) > 2 and with_stem and abs(miss.leaves) > SCALE_CERTAIN + slack)
     return Finding(day, cause, "Check its scale, and which plant it shows.", certain)
 
 
-def _stranger(looks: Sequence[Look], index: int) -> Finding | None:
+def _stranger(looks: Sequence[Look], index: int, slack: float) -> Finding | None:
     place = "first" if index == 0 else "last" if index == len(looks) - 1 else "inner"
     by_excess, by_pairing, by_shape, odds = OTHER_WEIGHTS[place]
-    odds += by_excess * misses(looks, index).excess_size + by_pairing * pairing_loss(looks, index)
+    excess = max(misses(looks, index).excess_size - slack, 0)
+    odds += by_excess * excess + by_pairing * pairing_loss(looks, index)
     if odds + by_shape < OTHER_DOUBT:  # shapes are slow to compare, and seldom add more
         return None
     strange = strangeness(looks, index)
@@ -273,11 +297,11 @@ def _stranger(looks: Sequence[Look], index: int) -> Finding | None:
     return Finding(looks[index].scan.day, cause, "Check which plant and day it shows.", certain)
 
 
-def _misfitting(looks: Sequence[Look], index: int) -> Finding | None:
-    rescaled = _rescaled(looks, index)
+def _misfitting(looks: Sequence[Look], index: int, slack: float) -> Finding | None:
+    rescaled = _rescaled(looks, index, slack)
     if rescaled and (rescaled.certain or rescaled.cause == SMALLER):
         return rescaled
-    stranger = _stranger(looks, index)
+    stranger = _stranger(looks, index, slack)
     return stranger if stranger and (stranger.certain or not rescaled) else rescaled
 
 # %% ../../nbs/api/prepare/screen.ipynb #624cf4f4
@@ -290,6 +314,15 @@ def find_missing(looks: Sequence[Look]) -> list[Finding]:
     return [finding for finding in found if finding]
 
 
+def _slack(looks: Sequence[Look]) -> float:
+    "Twice the series' usual excess, if its labels are noisy and it is long enough to tell."
+    inner = [misses(looks, index) for index in range(1, len(looks) - 1)]
+    sizes = [miss.excess_size for miss in inner]
+    unexplained = [miss.excess_size - abs(miss.excess) for miss in inner]
+    noisy = len(inner) >= 5 and np.median(unexplained) > 1e-3  # leaves miss in both directions
+    return 2 * float(np.median(sizes)) if noisy else 0.0
+
+
 def find_misfitting(looks: Sequence[Look]) -> list[Finding]:
     "The scans at another scale or of another plant, the worst first."
     looks, findings = list(looks), []
@@ -300,8 +333,9 @@ def find_misfitting(looks: Sequence[Look]) -> list[Finding]:
         losses = sum(max(pairing_loss(rest, place), 0) for place in places) * PAIRING_AS_EXCESS
         return losses + sum(misses(rest, place).excess_size for place in places)
 
+    slack = _slack(looks)
     while len(looks) > 1:
-        odd = {i: found for i in range(len(looks)) if (found := _misfitting(looks, i))}
+        odd = {i: found for i in range(len(looks)) if (found := _misfitting(looks, i, slack))}
         if not odd:
             break
         worst = min(odd, key=excess_without)

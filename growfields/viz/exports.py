@@ -7,6 +7,7 @@ __all__ = ['write_points', 'leaf_meshes', 'write_meshes', 'trajectories', 'to_op
 
 # %% ../../nbs/api/viz/exports.ipynb #a8f332be
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from plyfile import PlyData, PlyElement
 
 from ..geometry.pivoting import import_open3d
 from ..io.atomic import atomic, staged
+from ..io.times import NO_YEAR
 from ..scans import GrowFieldsError, Growth, PlantSeries, Scan
 from ..traits.expansion import local_expansion
 from ..traits.files import write_csv
@@ -134,6 +136,11 @@ def write_labels(series: PlantSeries, folder: str | Path) -> None:
         for name, scan in zip(names, series):
             fields = {"confidence": scan.values["confidence"]} if scan.confidence else {}
             _write_ply(scratch / name, scan, fields, what="labels")
-        write_csv(
-            pd.DataFrame({"file": names, "day": series.days, **about}), scratch / "manifest.csv"
-        )
+        rows: list[dict[str, Any]] = [
+            {"file": name, "day": scan.day, **about, **scan.metadata}
+            for name, scan in zip(names, series)
+        ]
+        if series.start and series.start.year not in NO_YEAR:
+            for row in rows:
+                row["date"] = f"{series.start + timedelta(row['day']):%Y-%m-%d %H:%M:%S}"
+        write_csv(pd.DataFrame(rows), scratch / "manifest.csv")
