@@ -140,7 +140,7 @@ th, td { padding: 5px 9px; text-align: right; vertical-align: top; }
 th, td { border-bottom: 1px solid #e4e4e4; }
 td, td small, tbody th { white-space: nowrap; }
 tr > :first-child { text-align: left; position: sticky; left: 0; background: #fff; }
-.words { text-align: left; white-space: normal; min-width: 15em; }
+.words { text-align: left; white-space: normal; min-width: 11em; }
 .dot { display: inline-block; width: .8em; height: .8em; border-radius: 50%; margin-right: .4em; }
 ul { padding-left: 1.2em; margin: .3em 0; }
 summary { cursor: pointer; }

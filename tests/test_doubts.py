@@ -13,7 +13,7 @@ from growfields.check import check_series
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.public import cached_plants
-from growfields.evaluation.faults import without_patches, with_scan
+from growfields.evaluation.faults import with_scan, without_patches
 from growfields.prepare.pipeline import prepare_series
 from growfields.scans import ASSUMED_UNIT, LEFT_OUT, DoubtWarning, ScanError
 from growfields.traits.growth import leaf_table

@@ -8,7 +8,7 @@ __all__ = ['read_table']
 # %% ../../nbs/api/io/formats.ipynb #a7b84d63
 import re
 from dataclasses import replace
-from io import BufferedReader, BytesIO
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -111,7 +111,7 @@ def _read_pcd(path: Path, file: Path) -> Table:
     if metadata.data == "ascii":
         table = _text_body(path, file, header, metadata.build_dtype().names or (), metadata.points)
     else:
-        content = BufferedReader(BytesIO(current + file.read_bytes()[len(header) :]))
+        content: Any = BytesIO(current + file.read_bytes()[len(header) :])
         cloud = PointCloud.from_fileobj(content)
         table = Table(path, _fields(cloud.pc_data, metadata.points), "")
     columns = {name: column for name, column in table.columns.items() if name[0] != "#"}  # padding

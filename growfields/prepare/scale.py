@@ -75,7 +75,7 @@ def find_other_units(series: PlantSeries) -> list[Finding]:
             known = replace(scan, points=factor * scan.points)
             if factor != 1:
                 cause = "it is in another unit than the other scans"
-                remedy = f"Its coordinates need multiplying by {factor:g}; save it in their unit."
+                remedy = f"It matches them when multiplied by {factor:g}. Check how it was saved."
                 findings.append(Finding(scan.day, cause, remedy, True, (factor,) * 3))
     return findings
 

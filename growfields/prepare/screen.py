@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['ENOUGH_POINTS', 'MIRROR', 'MIRRORED', 'SAME_ID_GAIN', 'MIRROR_PRICE', 'SWITCH_PRICE', 'PACE_MARGIN', 'SIZE_NOISE',
-           'LARGEST_EXCESS', 'LEAST_COVER', 'LEAST_FILL', 'LEAST_EXCESS', 'SCALE_DOUBT', 'SCALE_CERTAIN', 'OTHER_DOUBT',
-           'OTHER_CERTAIN', 'OTHER_WEIGHTS', 'OTHER_SCALE', 'SMALLER', 'PAIRING_AS_EXCESS', 'Look', 'looks_of',
-           'find_mirrored', 'Misses', 'misses', 'misfit', 'strangeness', 'pairing_loss', 'find_missing',
-           'find_misfitting']
+           'LARGEST_EXCESS', 'LEAST_COVER', 'LEAST_FILL', 'CLEARLY_LESS', 'LEAST_EXCESS', 'SCALE_DOUBT',
+           'SCALE_CERTAIN', 'OTHER_DOUBT', 'OTHER_CERTAIN', 'OTHER_WEIGHTS', 'OTHER_SCALE', 'SMALLER',
+           'PAIRING_AS_EXCESS', 'Look', 'looks_of', 'find_mirrored', 'Misses', 'misses', 'misfit', 'strangeness',
+           'pairing_loss', 'find_missing', 'find_misfitting']
 
 # %% ../../nbs/api/prepare/screen.ipynb #42fb1167
 from collections.abc import Callable, Sequence
@@ -120,7 +120,7 @@ def find_mirrored(looks: Sequence[Look], links: Sequence[Link]) -> list[Finding]
         price = _switch_price(before, after)
         steps.append(np.array([[0, price], [price, 0]]))
     prices = [np.array([0, MIRROR_PRICE])] * len(looks)
-    remedy = "Its x needs negating; check the axes that it was exported with."
+    remedy = "It matches them with x negated. Check the axes that it was exported with."
     return [
         Finding(look.scan.day, MIRRORED, remedy, True, MIRROR)
         for look, mirrored in zip(looks, cheapest_path(prices, steps) if steps else [])
@@ -243,7 +243,8 @@ def pairing_loss(looks: Sequence[Look], index: int) -> float:
 
 # %% ../../nbs/api/prepare/screen.ipynb #510ef08a
 LEAST_COVER = 0.6  # of the neighbours' area
-LEAST_FILL = 0.45  # of the second scan's area for its size, in the first
+LEAST_FILL = 0.45  # of the area that growth leads us to expect
+CLEARLY_LESS = 0.85  # a ratio of areas beyond their scatter
 LEAST_EXCESS = 0.01  # for a scan to be at another scale
 SCALE_DOUBT, SCALE_CERTAIN = 0.08, 0.12  # the leaves' distance from their likeliest sizes
 OTHER_DOUBT, OTHER_CERTAIN = 1.7, 2.5  # log odds of another plant; no tuning scan passes 1.6
@@ -261,7 +262,13 @@ def _missing(looks: Sequence[Look], index: int) -> Finding | None:
     other = min(others, key=lambda one: one.area) if index else looks[1]
     cover = look.area / (other.area + 1e-9)
     fill = cover * other.scan.points.var(axis=0).sum() / look.scan.points.var(axis=0).sum()
-    if (cover < LEAST_COVER and fill < 0.85) if index else (max(cover, fill) < LEAST_FILL):
+    if index == 0:
+        missing = max(cover, fill) < LEAST_FILL
+    else:  # a fast-growing plant should have passed the smaller neighbour by far
+        between = np.sqrt(others[0].area * others[-1].area) if index < len(looks) - 1 else 0
+        far_behind = cover < CLEARLY_LESS and look.area < LEAST_FILL * between
+        missing = (cover < LEAST_COVER or far_behind) and fill < CLEARLY_LESS
+    if missing:
         cause = f"most of the plant is missing: it has {cover:.0%} of day {other.scan.day:g}'s area"
         return Finding(look.scan.day, cause, "Check its cropping, or scan again.", index > 0)
     return None
