@@ -5,9 +5,17 @@
 # %% auto #0
 __all__ = ['read_series', 'link_organs', 'segment', 'GrowField', 'PlantSeries', 'Scan', 'GrowFieldsError']
 
-# %% ../nbs/api/package.ipynb #48956a5a
-from importlib import import_module
-from typing import Any
+# %% ../nbs/api/package.ipynb #162a9b1c
+from typing import TYPE_CHECKING
+
+import lazy_loader
+
+if TYPE_CHECKING:  # for editors and type checkers
+    from growfields.core import GrowField  # noqa: F401
+    from growfields.io.series import read_series  # noqa: F401
+    from growfields.prepare.link import link_organs  # noqa: F401
+    from growfields.prepare.segmenting.series import segment  # noqa: F401
+    from growfields.scans import GrowFieldsError, PlantSeries, Scan  # noqa: F401
 
 __version__ = "0.2.0"
 _all_ = [
@@ -19,18 +27,13 @@ _all_ = [
     "Scan",
     "GrowFieldsError",
 ]
-_HOMES = {
-    "read_series": "io.series",
-    "link_organs": "prepare.link",
-    "segment": "prepare.segmenting.series",
-    "GrowField": "core",
-    "PlantSeries": "scans",
-    "Scan": "scans",
-    "GrowFieldsError": "scans",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'growfields' has no attribute {name!r}")
-    return getattr(import_module(f"growfields.{_HOMES[name]}"), name)
+__getattr__, __dir__, _ = lazy_loader.attach(
+    "growfields",
+    submod_attrs={
+        "core": ["GrowField"],
+        "io.series": ["read_series"],
+        "prepare.link": ["link_organs"],
+        "prepare.segmenting.series": ["segment"],
+        "scans": ["GrowFieldsError", "PlantSeries", "Scan"],
+    },
+)

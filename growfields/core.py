@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
+    from growfields.viz.explorer import Explorer
+
 _all_ = ["PlantSeries", "Scan"]
 
 # %% ../nbs/api/core.ipynb #3aeae92a
@@ -141,23 +143,51 @@ class GrowField:
         ]
         return DataFrame(sorted(rows), columns=["organ", "day", "chamfer_mm2"])
 
-    def traits(self, days: ArrayLike | None = None, **options: Any) -> "DataFrame":
-        "A row for each organ and day; see `trait_table`."
+    def traits(
+        self,
+        days: ArrayLike | None = None,  # by default, the scans' days and some between them
+        area_method: str = "surface",  # or "ball_pivoting", which needs Open3D
+    ) -> "DataFrame":
+        "A row for each organ and day."
         from growfields.traits.tables import trait_table
 
-        return trait_table(self, days, **options)
+        return trait_table(self, days, area_method)
 
-    def plot(self, **options: Any) -> "Figure":
-        "The growing plant, with a play button and a time slider; see `plot_growth`."
+    def plot(
+        self,
+        *,
+        colour: str = "organ",  # or growth, error, expansion
+        forecast: float = 0.0,  # days to show after the last scan
+        scans: bool = False,  # start with the nearest scan laid over the model
+        trails: bool = True,  # start with the paths of the leaf tips drawn
+        points: int = 4000,  # in each frame
+        frames: int = 64,
+        days: ArrayLike | None = None,  # the frames' days, in place of `frames` and `forecast`
+    ) -> "Figure":
+        "The growing plant, with a play button and a time slider."
         from growfields.viz.animation import plot_growth
 
-        return plot_growth(self, **options)
+        return plot_growth(
+            self,
+            colour,
+            forecast=forecast,
+            scans=scans,
+            trails=trails,
+            points=points,
+            frames=frames,
+            days=days,
+        )
 
-    def explore(self, **options: Any) -> Any:
-        "In JupyterLab: play time, pick a leaf and see its curve; see `explore`."
+    def explore(
+        self,
+        *,
+        points: int = 4000,  # in each frame
+        frames: int = 64,
+    ) -> "Explorer":
+        "In JupyterLab: play time, pick a leaf and see its curve."
         from growfields.viz.explorer import explore
 
-        return explore(self, **options)
+        return explore(self, points=points, frames=frames)
 
     def save(self, path: str | Path) -> None:
         "Write the whole model to one file, atomically."

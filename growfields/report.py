@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from . import __version__
@@ -108,230 +108,18 @@ def _leaves(results: Results) -> list[dict[str, Any]]:
     sizes = last.set_index("organ").filter(regex="^(area|length|width)_|insertion_angle")
     return results.leaves.join(sizes, on="organ").to_dict("records")
 
-# %% ../nbs/api/report.ipynb #596aed0e
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 0; }
-main { max-width: 1040px; margin: auto; padding: 12px 18px 48px; overflow-wrap: anywhere; }
-h1 { margin: .4em 0 0; line-height: 1.2; font-size: clamp(1.35em, 4vw, 2em); }
-h2 { margin: 1.8em 0 .2em; font-size: 1.25em; }
-p { margin: .3em 0 .7em; }
-.quiet, small { color: #5c5c5c; }
-small { display: block; font-size: .8em; font-weight: normal; }
-.tiles, .pair { display: grid; gap: 10px; }
-.tiles { grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); margin: 14px 0; }
-.tiles div { background: #f4f6f1; border-radius: 8px; padding: 8px 12px; }
-.notice { background: #fff6dd; border-radius: 8px; padding: 8px 12px; font-size: .9em; }
-.tiles b { font-size: 1.35em; }
-a { color: #117733; }
-.pair { grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); }
-.pair > div { min-width: 0; height: 280px; }
-#curves { height: 420px; }
-#chamfer_mm2 { height: 300px; }
-.choice { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 8px 0; }
-.choice, .tiles { font-size: .9em; }
-.choice label { border: 1px solid #bbb; border-radius: 16px; padding: 3px 10px; cursor: pointer; }
-.choice label:has(:checked) { background: #117733; border-color: #117733; color: #fff; }
-.choice label:has(:focus-visible) { outline: 2px solid #222; }
-.choice input { position: absolute; opacity: 0; }
-#view { height: clamp(440px, min(130vw, 78vh), 680px); }
-.wide { overflow-x: auto; }
-table { border-collapse: collapse; width: 100%; font-size: .9em; overflow-wrap: normal; }
-th, td { padding: 5px 9px; text-align: right; vertical-align: top; }
-th, td { border-bottom: 1px solid #e4e4e4; }
-td, td small, tbody th { white-space: nowrap; }
-tr > :first-child { text-align: left; position: sticky; left: 0; background: #fff; }
-.words { text-align: left; white-space: normal; min-width: 11em; }
-.dot { display: inline-block; width: .8em; height: .8em; border-radius: 50%; margin-right: .4em; }
-ul { padding-left: 1.2em; margin: .3em 0; }
-summary { cursor: pointer; }
-"""
-
-_CONTROLS = """
-const { figures, paints } = JSON.parse(document.getElementById("data").textContent);
-const config = { responsive: true, displaylogo: false, showSendToCloud: false,
-  showTips: false, scrollZoom: false };
-const flat = {
-  ...config,
-  toImageButtonOptions: { format: "svg" },
-  modeBarButtons: [["zoom2d", "resetScale2d", "toImage"]],
-};
-Object.values(figures).forEach(figure => delete figure.layout.height);  // the page sets it
-const draw = (id, name) =>
-  Plotly.react(id, figures[name].data, { ...figures[name].layout, dragmode: false }, flat);
-const onChoice = (name, action) => document.getElementsByName(name).forEach(
-  input => input.addEventListener("change", () => action(input.value)));
-"""
-
-_SCRIPT = """
-draw("curves", "area_mm2");
-["height_mm", "leaf_area_mm2", "chamfer_mm2"].forEach(name => draw(name, name));
-onChoice("trait", name => draw("curves", name));
-
-const view = document.getElementById("view"), { data, layout, frames } = figures.view;
-const { eye } = layout.scene.camera;
-if (view.clientWidth < 500) for (const axis in eye) eye[axis] *= 1.2;  // step back on a phone
-const buttons = [["zoom3d", "pan3d", "tableRotation", "resetCameraDefault3d", "toImage"]];
-const figure = { data, layout, frames, config: { ...config, modeBarButtons: buttons } };
-Plotly.newPlot(view, figure).then(() => {
-  // With each frame Plotly restores the last stored camera, and resets the drag mode, which
-  // freezes the camera for half a second. Undo both, so that the plant turns while it plays.
-  const scene = view._fullLayout.scene._scene;
-  if (!scene?.glplot) return;  // no WebGL; Plotly says so
-  view.on("plotly_beforeplot", () => {
-    // While a toolbar button or a resize lays the view out again, it has no layout.
-    const camera = view.layout?.scene?.camera, live = view._fullLayout?.scene?._scene;
-    if (camera && live?.glplot) Object.assign(camera, live.getCamera());
-  });
-  const setMode = scene.updateFx.bind(scene);
-  let mode = layout.scene.dragmode;
-  scene.updateFx = (drag, hover) => drag === mode || setMode(mode = drag, hover);
-});
-// Pausing rejects Plotly's promise to play, with no reason. That is not an error.
-addEventListener("unhandledrejection", event => event.reason || event.preventDefault());
-onChoice("paint", name => {
-  const { scale, colours } = paints[name];
-  const bytes = text => Uint8Array.from(atob(text), letter => letter.charCodeAt());
-  frames.forEach((frame, k) => frame.data[0].marker = { color: bytes(colours[k]) });
-  Plotly.addFrames(view, frames);
-  const { color } = frames[view.layout.sliders[0].active].data[0].marker;
-  Plotly.restyle(view, { marker: [{ ...view.data[0].marker, ...scale, color }] }, [0]);
-});
-"""
-
-# %% ../nbs/api/report.ipynb #ed425732
-_HEAD = """<!doctype html>
-{% macro choice(group, title, options) %}
-<div class="choice" role="radiogroup" aria-label="{{ title }}">{{ title }}
-  {% for value, label in options.items() %}
-  <label><input type="radio" name="{{ group }}" value="{{ value }}" autocomplete="off"
-    {{ "checked" if loop.first }}>{{ label }}</label>
-  {% endfor %}
-</div>
-{% endmacro %}
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'unsafe-inline' 'unsafe-eval' data: blob:">
-<link rel="icon" href="data:,">
-<style>{{ style | safe }}</style>
-"""
-_FOOT = """
-<script id="data" type="application/json">{{ data | tojson }}</script>
-<script>{{ plotly | safe }}</script>
-<script>{{ script | safe }}</script>
-</html>
-"""
-
-_PAGE = """
-{% macro organ(id) %}
-<span class="dot" style="background: {{ id | colour }}"></span>{{ id | name }}
-{%- endmacro %}
-{% macro cell(row, column) %}<td>{{ row[column] | number }}
-  {% if row[column ~ "_low"] > 0 %}
-  <small>{{ row[column ~ "_low"] | number }} to {{ row[column ~ "_high"] | number }}</small>
-  {% endif %}</td>
-{% endmacro %}
-<title>{{ series.name }}: growth report</title>
-<main>
-<h1>{{ series.name }}</h1>
-<p class="quiet">{{ series | length }} scans, from day {{ series.days[0] | day }} to day
-  {{ series.days[-1] | day }} · {{ height | number }} mm tall
-  {%- if series.unit %}, with coordinates read in {{ series.unit }}{% endif %}
-  {%- for key, text in series.metadata.items() %} · {{ key }}: {{ text }}{% endfor %}
-  {% if doubts %} · <a href="#flags">doubts: {{ doubts | length }}</a>{% endif %}
-  {% if unused %} · <a href="#notes">some files were not used</a>{% endif %}
-  {% if relinked %} · <a href="#notes">organ ids were changed</a>{% endif %}</p>
-{% for line in doubt_lines(doubts | selectattr("organ", "none")) %}
-<p class="notice">{{ line }}</p>
-{% endfor %}
-{% if automatic %}
-<p id="automatic" class="notice"><b>Automatic labels.</b> The organs in {{ automatic }} of
-  {{ series | length }} scans were found by the segmenter, not given with the scans. Compare the
-  colours below with the plant, and see <a href="#flags">what was flagged</a>.</p>
-{% endif %}
-<div class="tiles">
-  {% for value, unit, meaning in headlines %}
-  <div><b>{{ value }}</b> {{ unit }}<small>{{ meaning }}</small></div>
-  {% endfor %}
-</div>
-
-{{ choice("paint", "Colour by", paints) }}
-<div id="view"></div>
-<noscript>The figures need JavaScript. The tables below do not.</noscript>
-<p class="quiet">Drag to turn the plant. Click “Scan” in the legend to lay the nearest scan over the
-  model. Light grey points have no value on the chosen scale.</p>
-
-<h2>Growth curves</h2>
-<p class="quiet">Dots are measured on the scans, and hollow if flagged. Lines are the model between
-  them, and bands are 90% intervals.</p>
-{{ choice("trait", "Show", curves) }}
-<div id="curves"></div>
-<div class="pair"><div id="height_mm"></div><div id="leaf_area_mm2"></div></div>
-
-<h2>Leaves</h2>
-<p class="quiet">Sizes are from each leaf's last scan. Final area and peak rate come from a sigmoid
-  through its measurements; where the scans cannot support one, the note says why. Small figures
-  are 90% intervals.</p>
-<div class="wide"><table id="leaves">
-<thead><tr><th>Leaf<th>Emerged<small>day</small><th>Last scan<small>day</small>
-  <th>Area<small>mm²</small><th>Length<small>mm</small><th>Width<small>mm</small>
-  <th>Angle<small>° from stem</small><th>Final area<small>mm²</small>
-  <th>Peak rate<small>mm²/day</small><th>Peak<small>day</small><th class="words">Note
-<tbody>
-{% for leaf in leaves %}
-<tr><th>{{ organ(leaf.organ) }}
-  {% set after, by = leaf.emerged_after_day, leaf.emerged_by_day %}
-  <td>{{ after | day ~ " to" if after < by else "by" }} {{ by | day }}
-  <td>{{ leaf.last_seen_day | day }}
-  {% for column in ["area_mm2", "length_mm", "width_mm"] %}{{ cell(leaf, column) }}{% endfor %}
-  <td>{{ leaf.insertion_angle_deg | number }}
-  {{ cell(leaf, "final_area_mm2") }}{{ cell(leaf, "peak_rate_mm2_per_day") }}
-  <td>{{ leaf.peak_day | round(1) | day | replace("nan", "–") }}
-  <td class="words quiet">{{ leaf.flag }}
-{% endfor %}
-</table></div>
-
-<h2>Fit error per organ</h2>
-<p class="quiet">The mean squared distance from the model to each scan, plus that from the scan to
-  the model. It includes the gaps between points. The model was fitted to these scans, so this is
-  not its error on other days.</p>
-<div id="chamfer_mm2"></div>
-<details><summary>As a table</summary><div class="wide"><table id="errors">
-<thead><tr><th>Organ<th>Mean<small>mm²</small><th>Worst<small>mm²</small><th>Worst day<tbody>
-{% for id, rows in errors.groupby("organ") %}
-<tr><th>{{ organ(id) }}<td>{{ rows.chamfer_mm2.mean() | number }}
-  <td>{{ rows.chamfer_mm2.max() | number }}<td>{{ rows.day[rows.chamfer_mm2.idxmax()] | day }}
-{% endfor %}
-</table></div></details>
-
-<h2 id="flags">What was flagged</h2>
-<ul>
-{% for line in doubt_lines(doubts) %}<li>{{ line }}
-{% else %}<li>No measurement was flagged.{% endfor %}
-</ul>
-
-<h2 id="notes">How this was made</h2>
-<ul>
-{% for note in series.notes %}<li>{{ note }}{% endfor %}
-<li>Fitted by growfields {{ model.version }} with the preset {{ model.preset }} and the seed
-  {{ model.seed }}{% if version != model.version %}, and measured by {{ version }}{% endif %}.
-</ul>
-<details><summary>All settings</summary><ul>
-{% for key, value in settings.items() %}<li><code>{{ key }} = {{ value }}</code>{% endfor %}
-</ul></details>
-</main>
-"""
-
-# %% ../nbs/api/report.ipynb #152414d4
-def write_page(body: str, script: str, path: str | Path, **values: Any) -> None:
-    "Fill in the template `body`, and write it with the style and controls that all reports share."
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+# %% ../nbs/api/report.ipynb #01a6e570
+def write_page(template: str, path: str | Path, **values: Any) -> None:
+    "Fill in `template`.html and `template`.js, within the page that all reports share."
+    jinja = Environment(
+        loader=PackageLoader("growfields"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
     jinja.filters.update(number=_number, day=day_label, colour=organ_colour, name=organ_name)
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = jinja.from_string(_HEAD + body + _FOOT).render(
-        style=_STYLE, script=_CONTROLS + script, plotly=get_plotlyjs(), **values
-    )
+    page = jinja.get_template("page.html").render(page=template, plotly=get_plotlyjs(), **values)
     with atomic(path) as scratch:
         scratch.write_text(page, "utf-8", errors="replace")
 
@@ -341,8 +129,7 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
     results = plant if isinstance(plant, Results) else Results.of(plant)
     model = results.model
     write_page(
-        _PAGE,
-        _SCRIPT,
+        "plant",
         path,
         model=model,
         series=model.series,

@@ -12,9 +12,10 @@ import pytest
 from distributed import Client, LocalCluster, Status
 from test_cli import run
 
-from growfields.batch import cluster, engine
-from growfields.batch.cluster import Cluster, connect, share
+from growfields.batch import engine, workers
+from growfields.batch.cluster import Cluster
 from growfields.batch.slurm import job_script
+from growfields.batch.workers import connect, share
 from growfields.core import GrowField
 from growfields.io.atomic import staged
 from growfields.model import devices, forecast
@@ -91,10 +92,10 @@ def test_a_named_card_gets_one_worker_and_slurm_asks_for_one(monkeypatch, tmp_pa
     monkeypatch.setattr(devices, "_fault", lambda card: "too old" * (card == 0))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     named, device = Cluster().for_device("cuda:2")
-    (worker,) = share(named, 100, 32, 1e12, cluster._cards(named))
+    (worker,) = share(named, 100, 32, 1e12, workers._cards(named))
     assert (worker["CUDA_VISIBLE_DEVICES"], device) == ("2", "cuda")
     with pytest.warns(UserWarning, match="cuda:0 is not used"):
-        assert cluster._cards(Cluster()) == ["1", "2"]
+        assert workers._cards(Cluster()) == ["1", "2"]
     assert "--gres=gpu:1" in job_script(Cluster(2, slurm=True).for_device("cuda:0")[0])
 
     asked = []

@@ -120,3 +120,34 @@ def test_real_plants(real_scans, name, most):
     scores = fit_scores(benchmark_plant(name), preset="draft")
     assert scores["dense_cd"] < scores["strict_cd"] < most
     assert scores["epe"] < 2 and scores["flips"] == 0
+
+
+def test_the_field_learns_what_frames_cannot(monkeypatch):
+    "A blade whose widest part moves from its base to its tip keeps its length, width and pose."
+    rng = np.random.default_rng(0)
+
+    def blade(day):
+        along, across = rng.random(12_000), rng.uniform(-1, 1, 12_000)
+        outline = np.sin(np.pi * along ** (0.45 * 1.5**day))
+        return np.c_[50 * along, 12 * across, 30 + 10 * along][np.abs(across) < outline]
+
+    def scan(day):
+        stem, leaf = rng.normal(np.linspace([0, 0, 0], [0, 0, 30], 500), 0.4), blade(day)[:2000]
+        return Scan(np.r_[stem, leaf], [0] * 500 + [1] * 2000, day)
+
+    series = PlantSeries(map(scan, [0, 1, 3, 4]))
+
+    def misses():
+        model = GrowField("draft", device="cpu", dense_points=0).fit(series, progress=False)
+        carried = model.track(series[0].organ(1), 1, 0, [4], "scan")[0]
+        unseen = model.plant.poses[0](blade(2))  # the pot has not moved
+        between = chamfer_distance(model.at(2).organ(1), unseen)
+        true_area = len(blade(2)) / 12_000 * 24 * np.hypot(50, 10)
+        area = model.traits([2]).area_mm2[1] / true_area
+        return chamfer_distance(carried, series[3].organ(1)), between, area
+
+    last_day, between, area = misses()
+    monkeypatch.setattr("growfields.model.fitting.train", lambda *_: None)  # it starts out still
+    still_last_day, still_between, _ = misses()
+    assert last_day < still_last_day / 5 and between < still_between / 2
+    assert area == pytest.approx(1, abs=0.05)

@@ -4,26 +4,22 @@
 
 # %% auto #0
 __all__ = ['INSTALL', 'LOOPBACK', 'SCHEDULER_OPTIONS', 'WORKER_OPTIONS', 'WORKER_SETTINGS', 'SCHEDULER_SETTINGS', 'Tend',
-           'Cluster', 'share', 'key_options', 'connect']
+           'Cluster', 'key_options']
 
-# %% ../../nbs/api/batch/cluster.ipynb #a0bf1317
-import logging
-import os
+# %% ../../nbs/api/batch/cluster.ipynb #c69a1654
 import re
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..scans import GrowFieldsError
 
 if TYPE_CHECKING:
-    from distributed import Client, Security
+    from distributed import Security
 
 # %% ../../nbs/api/batch/cluster.ipynb #f899e906
 INSTALL = 'pip install "growfields[cluster]"'
@@ -89,37 +85,6 @@ class Cluster:
         "Whether tasks run in this process."
         return self.workers == 0 or not _has_dask()
 
-# %% ../../nbs/api/batch/cluster.ipynb #e11afcc1
-_WORKER_BYTES = 1.5e9
-
-
-def share(
-    cluster: Cluster,
-    tasks: int,
-    cores: int,
-    memory: float,  # bytes
-    cards: list[str],  # as `CUDA_VISIBLE_DEVICES` names them
-) -> list[dict[str, str]]:
-    "The environment variables of each local worker."
-    room = min(len(cards) or cores, cores // (cluster.threads or 1), int(memory / _WORKER_BYTES))
-    count = max(min(cluster.workers or room, tasks), 1)
-    threads = str(cluster.threads or max(cores // count, 1))
-    limits = {f"{name}_NUM_THREADS": threads for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
-    return [
-        limits | ({"CUDA_VISIBLE_DEVICES": cards[worker % len(cards)]} if cards else {})
-        for worker in range(count)
-    ]
-
-
-def _cards(cluster: Cluster) -> list[str]:
-    from growfields.model.devices import choose_device, working_cards
-
-    if cluster.gpu:
-        choose_device(f"cuda:{cluster.card or 0}")  # says why, if it cannot be used
-    cards = working_cards() if cluster.card is None else [cluster.card]
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return [visible.split(",")[card] if visible else str(card) for card in cards]
-
 # %% ../../nbs/api/batch/cluster.ipynb #e50f5542
 LOOPBACK = "127.0.0.1"
 SCHEDULER_OPTIONS = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
@@ -143,84 +108,3 @@ def key_options(security: "Security", stack: ExitStack, parent: Path | None = No
     for name, text in texts.items():
         (folder / name).write_text(text, "ascii")
     return [word for name in texts for word in (f"--tls-{name}", str(folder / name))]
-
-
-def _start_local(
-    cluster: Cluster, tasks: int, security: "Security", stack: ExitStack
-) -> tuple[str, Tend]:
-    from dask.system import CPU_COUNT
-    from distributed import Scheduler, SpecCluster
-    from distributed.system import MEMORY_LIMIT
-
-    options = SCHEDULER_OPTIONS | {"port": 0, "protocol": "tls", "security": security}
-    scheduler = {"cls": Scheduler, "options": options}
-    dask = stack.enter_context(
-        SpecCluster(scheduler=scheduler, security=security, silence_logs=logging.CRITICAL)
-    )
-    log = stack.enter_context(TemporaryFile("a+", errors="replace"))
-    command = [sys.executable, "-m", "distributed.cli.dask_worker", dask.scheduler_address]
-    command += [*WORKER_OPTIONS, "--no-nanny", "--memory-limit", "0", "--death-timeout", "60"]
-    command += key_options(security, stack)
-    shares = share(
-        cluster, tasks, CPU_COUNT, MEMORY_LIMIT, [] if cluster.gpu is False else _cards(cluster)
-    )
-
-    def start(own: dict[str, str]) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [*command, "--nthreads", own["OMP_NUM_THREADS"]],
-            env=os.environ
-            | WORKER_SETTINGS
-            | own
-            | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            stdin=subprocess.DEVNULL,
-            stderr=log,
-            start_new_session=True,  # Ctrl-C goes to this process, which then stops them
-        )
-
-    def tend(joined: bool) -> None:
-        for place, process in enumerate(processes):
-            if (status := process.poll()) is None:
-                continue
-            if status >= 0 and not joined:
-                log.seek(0)
-                raise GrowFieldsError(
-                    f"A worker could not start. Try --workers 0. It said:\n{log.read()[-2000:]}"
-                )
-            processes[place] = start(shares[place])
-
-    def stop() -> None:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-    processes: list[subprocess.Popen[bytes]] = []
-    stack.callback(stop)
-    processes.extend(map(start, shares))
-    return dask.scheduler_address, tend
-
-# %% ../../nbs/api/batch/cluster.ipynb #5f86ce91
-@contextmanager
-def connect(cluster: Cluster, tasks: int) -> Iterator[tuple["Client", Tend]]:
-    "Start what `cluster` describes, for that many `tasks`. A running scheduler is left running."
-    import dask
-    from distributed import Client, Security
-
-    security: Any = None if cluster.scheduler else Security.temporary()
-    with ExitStack() as stack:
-        stack.enter_context(dask.config.set(SCHEDULER_SETTINGS))
-        if cluster.scheduler:
-            address, tend = cluster.scheduler, lambda joined: None
-        elif cluster.slurm:
-            from growfields.batch.slurm import start_slurm
-
-            address, tend = start_slurm(cluster, tasks, security, stack)
-        else:
-            address, tend = _start_local(cluster, tasks, security, stack)
-        try:
-            client = stack.enter_context(Client(address, set_as_default=False, security=security))
-        except (OSError, ValueError) as error:
-            raise GrowFieldsError(
-                f"No Dask scheduler answers at {address} ({error}). Give the address that "
-                "`dask scheduler` printed, such as tcp://127.0.0.1:8786."
-            ) from error
-        yield client, tend

@@ -20,7 +20,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .cluster import Cluster, connect
+from .cluster import Cluster
+from .workers import connect
 from ..scans import GrowFieldsError
 
 if TYPE_CHECKING:

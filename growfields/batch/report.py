@@ -131,113 +131,6 @@ def _group_rows(whole: pd.DataFrame) -> Iterator[dict[str, Any]]:
         ]
         yield from pd.concat(tables, axis=1).reset_index().to_dict("records")
 
-# %% ../../nbs/api/batch/report.ipynb #6d46e825
-_SCRIPT = """
-const chosen = name => document.querySelector(`input[name=${name}]:checked`).value;
-const redraw = () => {
-  const ranks = `${chosen("panel")} ${chosen("leaf")}`;
-  document.getElementById("ranks").style.height = `${figures[ranks].layout.meta}px`;
-  draw("curves", `${chosen("panel")} ${chosen("trait")}`);
-  Plotly.purge("ranks");
-  draw("ranks", ranks);
-};
-if (document.getElementById("curves")) {
-  ["panel", "trait", "leaf"].forEach(name => onChoice(name, redraw));
-  redraw();
-}
-"""
-
-_PAGE = """
-{% macro link(row) %}
-{% if row.folder %}<a href="{{ row.folder | urlencode }}/report.html">{{ row.plant }}</a>
-{%- else %}{{ row.plant }}{% endif %}
-{%- endmacro %}
-<title>{{ name }}: experiment report</title>
-<style>.left { text-align: left; } #curves { height: 460px; }</style>
-<main>
-<h1>{{ name }}</h1>
-<div class="tiles">
-  <div><b>{{ done | length }}</b> plants<small>{{ done | sum("scans") | int }} scans</small></div>
-  <div><b>{{ sizes | length }}</b> groups<small>by genotype and treatment</small></div>
-  <div><b>{{ outliers | length }}</b> unusual<small><a href="#outliers">outliers</a></small></div>
-  <div><b>{{ doubts | length }}</b> with doubts<small><a href="#doubts">which</a></small></div>
-  <div><b>{{ failures | length }}</b> failed<small><a href="#failures">causes</a></small></div>
-</div>
-
-{% if panels %}
-<h2>Growth curves</h2>
-<p class="quiet">Thick lines are means across plants, and bands are their 90% intervals: the plant
-  is the replicate. A mean is dotted where some of its plants were not scanned, so a jump there is
-  not growth. Thin lines are single plants, if there are few. Click the legend to hide a group.</p>
-{{ choice("panel", "Compare", panels) }}
-{{ choice("trait", "Show", plant_traits) }}
-<div id="curves"></div>
-<noscript>The figures need JavaScript. The tables below do not.</noscript>
-
-<h2>By leaf rank</h2>
-<p class="quiet">The same groups, leaf by leaf. Rank is the order of appearance, and each plant
-  gives one leaf to each plot. A mean is dotted while some plants lack that leaf.</p>
-{{ choice("leaf", "Show", leaf_traits) }}
-<div id="ranks"></div>
-
-<h2>Groups</h2>
-<p class="quiet">Means on the last day that all of a genotype's plants reached. Small figures are
-  90% intervals. With two or three plants they are wide, and a single plant has none.</p>
-<div class="wide"><table id="groups">
-<thead><tr><th>Genotype<th class="left">Treatment<th>Plants<th>Day
-  <th>Leaf area<small>mm²</small><th>Height<small>mm</small><th>Leaves<tbody>
-{% for row in groups %}
-<tr><th>{{ row.genotype or "–" }}<td class="left">{{ row.treatment or "–" }}
-  <td>{{ row.height_mm_plants | number }}<td>{{ row.day | day }}
-  {% for trait in ["leaf_area_mm2", "height_mm", "leaf_count"] %}
-  <td>{{ row[trait ~ "_mean"] | number }}{% if row[trait ~ "_plants"] > 1 %}<small>
-    {{ [row[trait ~ "_low"], 0] | max | number }} to {{ row[trait ~ "_high"] | number }}</small>
-  {% endif %}{% endfor %}
-{% endfor %}
-</table></div>
-{% endif %}
-
-<h2 id="outliers">Outliers</h2>
-<p class="quiet">These plants are worth a look. They are in every curve and table.</p>
-<ul>
-{% for row in outliers %}<li>{{ link(row) }}: {{ row.outlier }}
-{% else %}<li>No plant stands out.{% endfor %}
-</ul>
-
-<h2 id="doubts">Doubts</h2>
-<p class="quiet">Flagged rows are in every curve and table; a scan that was left out is in none.</p>
-<ul>
-{% for row in done if row.plant in doubts %}<li>{{ link(row) }}<ul>
-  {% for line in doubts[row.plant] %}<li>{{ line }}{% endfor %}</ul>
-{% else %}<li>No scan or organ was doubted.{% endfor %}
-</ul>
-
-<h2 id="failures">Failures</h2>
-<p class="quiet">These plants are in no curve, and only in the summary among the tables.</p>
-<ul>
-{% for row in failures %}<li><b>{{ row.plant }}</b>: {{ row.error }}
-{% else %}<li>No plant failed.{% endfor %}
-</ul>
-
-<h2>Plants</h2>
-<p class="quiet">Sizes are from each plant's last scan. The relative rate is that of its leaf area,
-  from its first scan to its last.</p>
-<div class="wide"><table id="plants">
-<thead><tr><th>Plant<th class="left">Genotype<th class="left">Treatment<th>Scans<th>Days<th>Leaves
-  <th>Leaf area<small>mm²</small><th>Height<small>mm</small><th>Relative rate<small>1/day</small>
-  <th>Fit error<small>mm²</small><tbody>
-{% for row in done %}
-<tr><th>{{ link(row) }}<td class="left">{{ row.genotype }}<td class="left">{{ row.treatment }}
-  <td>{{ row.scans | int }}<td>{{ row.first_day | day }} to {{ row.last_day | day }}
-  <td>{{ row.leaf_count | number }}<td>{{ row.leaf_area_mm2 | number }}
-  <td>{{ row.height_mm | number }}<td>{{ row.relative_rate_per_day | number }}
-  <td>{{ row.chamfer_mm2 | number }}
-{% endfor %}
-</table></div>
-<p class="quiet">Made by growfields {{ version }}. Each plant's report gives its settings.</p>
-</main>
-"""
-
 # %% ../../nbs/api/batch/report.ipynb #60741722
 def _on_scan_days(curves: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
     "Without the days on which only other genotypes were scanned."
@@ -259,8 +152,7 @@ def write_comparison(experiment: Experiment, name: str) -> None:
     write_csv(stacked.reindex(columns=columns), folder / "curves.csv")
     panels, figures = _figures(whole, curves) if curves else ({}, {})
     write_page(
-        _PAGE,
-        _SCRIPT,
+        "experiment",
         folder / "report.html",
         name=name,
         version=__version__,

@@ -112,6 +112,7 @@ def start_slurm(
         raise GrowFieldsError("There is no sbatch here. Use --slurm on a cluster's login node.")
     # Importing dask-jobqueue makes Ctrl-C exit with status 0, as if all were done.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    keys = key_options(security, stack, Path.home())
     jobs = min(cluster.workers or 1, tasks)
     try:
         slurm = SLURMCluster(
@@ -120,7 +121,8 @@ def start_slurm(
             silence_logs=logging.CRITICAL,
             security=security,
             protocol="tls://",
-            **_job_options(cluster, key_options(security, stack, Path.home())),
+            shared_temp_directory=str(Path(keys[-1]).parent),  # for Dask's own copy of the key
+            **_job_options(cluster, keys),
         )
         stack.callback(slurm.close)
         slurm.scale(jobs)

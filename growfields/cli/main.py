@@ -9,7 +9,7 @@ __all__ = ['app', 'main']
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -20,9 +20,19 @@ from . import course, evaluate, experiment, labels, plant, scoring, timing
 
 # %% ../../nbs/api/cli/main.ipynb #573205fb
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _module in (plant, labels, experiment, course, evaluate, scoring, timing):
-    for _command in _module.COMMANDS:
-        app.command()(_command)
+_FOR_USERS: list[Callable[..., None]] = [
+    plant.demo,
+    plant.check,
+    plant.fit,
+    labels.segment,
+    labels.train_segmenter,
+    experiment.batch,
+    course.course,
+]
+for _command in _FOR_USERS:
+    app.command()(_command)
+for _command in (evaluate.evaluate, scoring.benchmark, labels.score_segmenter, timing.timing):
+    app.command(rich_help_panel="For researchers: measuring the method itself")(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,6 +9,7 @@ __all__ = ['tissue_paths', 'Fitted', 'Explorer', 'explore']
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from importlib.resources import files
 from typing import Any, Protocol
 
 import ipywidgets as widgets
@@ -87,52 +88,12 @@ def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
 
-# %% ../../nbs/api/viz/explorer.ipynb #61828fba
-_SCRIPT = """
-function render({ model, el }) {
-  const Plotly = module.exports, config = { displaylogo: false, showSendToCloud: false };
-  const row = el.appendChild(document.createElement("div"));
-  row.style.cssText = "display: flex; flex-wrap: wrap; align-items: center; background: white";
-  const [view, curve] = ["3 1 420px", "2 1 300px"].map((flex) => {
-    const panel = row.appendChild(document.createElement("div"));
-    panel.style.cssText = `flex: ${flex}; min-width: 0; overflow: hidden`;
-    return panel;
-  });
-  let drawnCurve, waiting = false;
-  function draw() {
-    waiting = false;
-    if (!row.clientWidth || !model.get("view")) return;
-    const { data, layout } = JSON.parse(model.get("view")), day = model.get("day");
-    if (view.layout?.meta === layout.meta)  // the same frame: keep the camera, even in mid-turn
-      layout.scene.camera = view._fullLayout.scene._scene.getCamera();
-    Plotly.react(view, data, { ...layout, width: view.clientWidth }, config);
-    // Each redraw sets the drag mode anew, which would freeze the camera for half a second.
-    const scene = view._fullLayout.scene._scene;
-    scene.modeSet ??= view._fullLayout.scene.dragmode;
-    scene.updateFx = (mode, hover) => {
-      if (mode !== scene.modeSet) Object.getPrototypeOf(scene).updateFx.call(scene, mode, hover);
-      scene.modeSet = mode;
-    };
-    if (drawnCurve !== model.get("curve") || curve.layout.width !== curve.clientWidth) {
-      const { data, layout } = JSON.parse((drawnCurve = model.get("curve")));
-      Plotly.react(curve, data, { ...layout, width: curve.clientWidth }, config);
-    }
-    Plotly.relayout(curve, { "shapes[0].x0": day, "shapes[0].x1": day });
-  }
-  const drawSoon = () => (waiting ||= requestAnimationFrame(draw));
-  const watcher = new ResizeObserver(drawSoon);
-  watcher.observe(row);
-  model.on("change", drawSoon);
-  return () => [watcher.disconnect(), Plotly.purge(view), Plotly.purge(curve)];
-}
-export default { render };
-"""
-
-
+# %% ../../nbs/api/viz/explorer.ipynb #ceb259bf
 class _Screen(AnyWidget):
     "Two Plotly figures, as JSON, and the day that is marked on the second."
 
-    _esm = f"const module = {{ exports: {{}} }};\n{get_plotlyjs()}\n{_SCRIPT}"
+    _script = (files("growfields") / "templates/explorer.js").read_text("utf-8")
+    _esm = f"const module = {{ exports: {{}} }};\n{get_plotlyjs()}\n{_script}"
     view, curve = traitlets.Unicode().tag(sync=True), traitlets.Unicode().tag(sync=True)
     day = traitlets.Float().tag(sync=True)
 
