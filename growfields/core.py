@@ -24,8 +24,8 @@ from .model.settings import preset_settings
 from .model.storage import load_plant, save_plant
 from .prepare.findings import REPAIRED
 from .prepare.mapping import Corrections, Link
+from .prepare.mirror import MIRROR, MIRRORED
 from .prepare.pipeline import prepare_series, require_growth, warn_of_doubts
-from .prepare.screen import MIRROR, MIRRORED
 from growfields.scans import (
     Doubt,
     GrowFieldsError,

@@ -14,16 +14,11 @@ from pathlib import Path
 from .clean import clean
 from .findings import Finding, act_on
 from .link import repair_ids
+from .looks import looks_of
 from .mapping import Corrections, Link
+from .mirror import find_mirrored
 from .scale import find_other_units, find_thin_stem, refuse_sizes
-from growfields.prepare.screen import (
-    OTHER_SCALE,
-    SMALLER,
-    find_mirrored,
-    find_misfitting,
-    find_missing,
-    looks_of,
-)
+from .screen import OTHER_SCALE, SMALLER, find_misfitting, find_missing
 from .thin import USUAL_POINTS, thin
 from ..scans import Doubt, DoubtWarning, PlantSeries, ScanError
 
