@@ -16,6 +16,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 import dask
@@ -121,7 +122,7 @@ def start_slurm(
             silence_logs=logging.CRITICAL,
             security=security,
             protocol="tls://",
-            shared_temp_directory=str(Path(keys[-1]).parent),  # for Dask's own copy of the key
+            shared_temp_directory=gettempdir(),  # for Dask's own, unused copy of the key
             **_job_options(cluster, keys),
         )
         stack.callback(slurm.close)
