@@ -21,12 +21,12 @@ from .traits.plants import plant_height
 from .traits.tables import list_doubts
 from .viz.colours import day_label
 
-# %% ../nbs/api/check.ipynb #ff24dbf0
-def size_line(prepared: PlantSeries) -> str:
-    "The plant's height in its last scan, and the unit that this rests on."
-    last = register(prepared)[0][-1]
+# %% ../nbs/api/check.ipynb #0e9a2072
+def size_line(registered: PlantSeries) -> str:
+    "The height in the last scan of a series in the plant frame, and the unit that this rests on."
+    last = registered[-1]
     line = f"{plant_height(last):,.0f} mm tall on day {day_label(last.day)}"
-    return f"{line}, with coordinates read in {prepared.unit or 'mm'}."
+    return f"{line}, with coordinates read in {registered.unit or 'mm'}."
 
 
 def _days(days: Sequence[float]) -> str:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from growfields.evaluation.benchmark import fit_scores
 from growfields.evaluation.scores import material_error
 from growfields.evaluation.split import VALIDATION_PLANTS, benchmark_plant
 from growfields.geometry.chamfer import chamfer_distance
+from growfields.traits.tables import trait_table
+from growfields.viz.animation import plot_growth
+from growfields.viz.explorer import explore
 
 DATA = Path(__file__).parent / "data"
 
@@ -151,3 +155,12 @@ def test_the_field_learns_what_frames_cannot(monkeypatch):
     still_last_day, still_between, _ = misses()
     assert last_day < still_last_day / 5 and between < still_between / 2
     assert area == pytest.approx(1, abs=0.05)
+
+
+def test_the_front_repeats_the_options_of_what_it_calls():
+    def options(function):
+        return {p.name: p.default for p in list(signature(function).parameters.values())[1:]}
+
+    pairs = [(GrowField.plot, plot_growth), (GrowField.explore, explore)]
+    for method, function in [*pairs, (GrowField.traits, trait_table)]:
+        assert options(method) == options(function)

@@ -55,7 +55,7 @@ def test_seventeen_scans_make_under_15_mb(folder):
 
 def test_names_stay_text_in_every_table(folder):
     tables = sorted(folder.glob("*.csv"))
-    assert len(tables) >= 5
+    assert len(tables) == 6
     for table in tables:
         with table.open(encoding="utf-8-sig", newline="") as file:
             cells = {(row["plant"], row["treatment"]) for row in csv.DictReader(file)}

@@ -66,7 +66,7 @@ def _fit_plant(job: _Job) -> str:
     read = read_series(plant.scans, **{"max_points": model.settings.max_points} | recipe["reading"])
     about = {key: text for key in ("genotype", "treatment") if (text := getattr(plant, key))}
     notes, metadata = [*plant.notes, *read.notes], read.metadata | about
-    series, sizes = read.replace(name=plant.name, notes=notes, metadata=metadata), []
+    series = read.replace(name=plant.name, notes=notes, metadata=metadata)
     _, names = run_job(
         series,
         model,
@@ -74,10 +74,10 @@ def _fit_plant(job: _Job) -> str:
         recipe["extras"],
         job.corrections,
         progress=False,
-        on_prepared=lambda prepared: sizes.append(size_line(prepared)),
+        on_prepared=lambda _: None,  # no warning: the doubts are printed when all plants are done
     )
     write_record(job.folder, inputs, names)
-    return sizes[0]
+    return size_line(model.series)
 
 # %% ../../nbs/api/batch/experiment.ipynb #d4edeb79
 def _process(
@@ -179,10 +179,11 @@ def run_batch(
         "reading": {key: value for key, value in reading.items() if key not in FINDING},
         "extras": extras or Extras(),
     }
-    plants = find_plants(root, **{key: reading.get(key) for key in FINDING})
+    finding = {key: reading.get(key) for key in FINDING}
+    plants = find_plants(root, **finding)
     corrected = {}
     if corrections:
-        everyone = find_plants(root, **{k: reading.get(k) for k in FINDING if k != "plant"})
+        everyone = find_plants(root, **finding | {"plant": None}) if finding["plant"] else plants
         corrected = _corrections_of(Path(corrections), [plant.name for plant in everyone])
     _claim(out, root, plants)
     if progress:

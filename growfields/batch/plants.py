@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from ..io.files import inner_path
+from ..io.files import bare_path
 from ..io.folders import find_scans
 from ..io.listing import contents, unused_notes
 from ..io.manifest import Entry, is_manifest, one_spelling
@@ -138,10 +138,7 @@ def _on_one_clock(
     plants: list[PlantFiles], root: Path, timing: dict[str, Any]
 ) -> Iterator[PlantFiles]:
     scans = [scan for plant in plants if plant.is_series for scan in plant.scans]
-    names = [
-        inner_path(Path(os.path.relpath(scan.files[0], root))).with_suffix("").as_posix()
-        for scan in scans
-    ]
+    names = [bare_path(Path(os.path.relpath(scan.files[0], root))).as_posix() for scan in scans]
     shared: dict[Path, float] = {}
     with suppress(ScanError):  # times that are not written alike
         days = read_times(names, timing["time_format"], timing["year"])[0] if names else np.zeros(0)

@@ -19,6 +19,7 @@ def segment(scans: Scans, out: Out, **options: Any) -> None:
     "Label the stem and each leaf, and write PLY files to correct in CloudCompare and read back."
     from growfields.check import size_line
     from growfields.prepare.pipeline import prepare_series
+    from growfields.prepare.register import register
     from growfields.prepare.segmenting.series import label_every_point
     from growfields.traits.doubts import doubt_lines
     from growfields.traits.tables import list_doubts
@@ -29,7 +30,7 @@ def segment(scans: Scans, out: Out, **options: Any) -> None:
     series = series.without_labels() if options["relabel"] else series
     labelled = label_every_point(series, options["segmenter"], progress=True)
     prepared, _ = prepare_series(labelled, segment=False, trust_labels=True, keep_scans=True)
-    typer.echo(size_line(prepared))
+    typer.echo(size_line(register(prepared)[0]))
     show("What was done:", labelled.notes)
     if all(scan.organ_ids for scan in series):
         typer.echo("Every scan has labels already, which are kept. To replace them, add --relabel.")

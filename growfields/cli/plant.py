@@ -36,19 +36,20 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
     from growfields.check import size_line
     from growfields.core import GrowField
     from growfields.job import run_job
+    from growfields.prepare.register import register
     from growfields.scans import ScanError
     from growfields.traits.doubts import doubt_lines
 
     model = GrowField(**settings)
     series = read(model.settings.max_points)
-    said: list[str] = []
 
     def announce(prepared: "PlantSeries") -> None:
-        typer.echo(size_line(prepared))
+        typer.echo(size_line(register(prepared)[0]))
         show("How the files were read:", series.notes)
         show("What was changed:", prepared.notes[len(series.notes) :])
-        said.extend(doubt_lines(doubt for doubt in prepared.doubts if doubt.organ is None))
-        show("Doubts about whole scans:", said)
+        show(
+            "Doubts about whole scans:", doubt_lines(d for d in prepared.doubts if d.organ is None)
+        )
 
     try:
         corrections = options.get("corrections")
@@ -56,7 +57,7 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
     except ScanError:
         show("How the files were read:", series.notes)  # which often shows the cause
         raise
-    show("Doubts about organs:", [line for line in doubt_lines(model.doubts) if line not in said])
+    show("Doubts about organs:", doubt_lines(d for d in model.doubts if d.organ is not None))
     organs, error = len(model.series.organ_ids), results.errors.chamfer_mm2.mean()
     typer.echo(f"Fitted {organs} organs, with a mean Chamfer distance of {error:.2g} mm2.")
     show(

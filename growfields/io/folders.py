@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .files import CLOUDS, TEXT, UNREAD, inner_path, suffix_of
+from .files import CLOUDS, TEXT, UNREAD, bare_path, inner_path, suffix_of
 from .labels import organ_in
 from .listing import candidates, list_files
 from .manifest import Entry, is_manifest, one_spelling, read_manifest
@@ -30,12 +30,8 @@ _LABEL_WORD = r"(?<![a-z])(labels?|seg|instances?|annotations?)(?![a-z])"
 _FILLER = r"(?<![a-z])(points?|(point_?)?clouds?|xyz|scans?|data|organs|semantic)(?![a-z])"
 
 
-def _bare(path: Path) -> Path:
-    return inner_path(path).with_suffix("")
-
-
 def _key(path: Path) -> str:
-    name = os.path.abspath(_bare(path)).lower()
+    name = os.path.abspath(bare_path(path)).lower()
     return "_".join(re.findall(r"[^\W_]+", re.sub(f"{_LABEL_WORD}|{_FILLER}", "", name)))
 
 
@@ -49,7 +45,10 @@ def _label_marks(path: Path) -> int:
 def _annotations(file: Path) -> Path | None:
     "The labels of a scan in TomatoWUR's layout, which keeps them in `ann_versions`."
     versions = file.absolute().parent.parent / "ann_versions"
-    names = f"{glob.escape(_bare(file).name)}_labels.csv", f"{glob.escape(_bare(file).name)}.csv"
+    names = (
+        f"{glob.escape(bare_path(file).name)}_labels.csv",
+        f"{glob.escape(bare_path(file).name)}.csv",
+    )
     found = sorted(path for name in names for path in versions.glob(f"*/annotations/**/{name}"))
     if len(found) > 1:
         raise ScanError(
@@ -64,8 +63,10 @@ def _without_copies(files: list[Path]) -> list[Path]:
     kinds = [TEXT + CLOUDS, (".glb",), (".obj",), (".stl",), (".xlsx", ".zip"), UNREAD]
     ranks = {suffix: rank for rank, kind in enumerate(kinds) for suffix in kind}
     rank = {file: (ranks.get(suffix_of(file), 0), inner_path(file) != file) for file in files}
-    best = {_bare(file): rank[file] for file in sorted(files, key=rank.__getitem__, reverse=True)}
-    return [file for file in files if rank[file] == best[_bare(file)]]
+    best = {
+        bare_path(file): rank[file] for file in sorted(files, key=rank.__getitem__, reverse=True)
+    }
+    return [file for file in files if rank[file] == best[bare_path(file)]]
 
 
 def _pair_labels(files: list[Path]) -> dict[Path, Path | None]:
@@ -88,7 +89,7 @@ def _pair_labels(files: list[Path]) -> dict[Path, Path | None]:
 def _organ_sets(files: Iterable[Path]) -> dict[Path, list[Path]]:
     "The files that each hold one organ, by their path without that organ."
     groups: dict[Path, list[Path]] = {}
-    organs = {file: organ for file in files if (organ := organ_in(_bare(file).name))}
+    organs = {file: organ for file in files if (organ := organ_in(bare_path(file).name))}
     for file, organ in organs.items():
         rest = organ.string[: organ.start()] + organ.string[organ.end() :]
         groups.setdefault(file.parent / rest.strip("-_ "), []).append(file)
@@ -109,7 +110,7 @@ def _group_organs(scans: dict[Path, Path | None]) -> list[tuple[Path, Entry]]:
         if (path := owners.get(file)) and file == sets[path][0]:
             named.append((path, Entry(sets[path], by_organ=True)))
         elif not path:
-            bare = _bare(file)
+            bare = bare_path(file)
             cuts = re.finditer(r"(?<=\w)[-_ ]", bare.name)
             starts = [bare.with_name(bare.name[: cut.start()]) for cut in cuts]
             if not sets.keys() & {bare, bare.parent, *starts}:
@@ -152,7 +153,7 @@ def _completed(entries: list[Entry], folder: str) -> list[Entry]:
         entry.labels = entry.labels or labels.get(entry.files[0])
         if entry.files[0].is_dir():
             files = list_files(entry.files[0])
-            organs = [file for file in files if organ_in(_bare(file).name)]
+            organs = [file for file in files if organ_in(bare_path(file).name)]
             entry.files, entry.by_organ = organs or files, bool(organs or files[1:])
     return entries
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .files import SUFFIXES, UNREAD, inner_path, suffix_of
+from .files import SUFFIXES, UNREAD, bare_path, suffix_of
 from .sheets import Sheet, as_number, read_sheet
 from .times import Times, has_time, read_times
 from ..scans import ScanError
@@ -230,7 +230,7 @@ def read_manifest(
     if sheet.headings.keys() & TIME_ROLES:
         times = sheet_times(sheet, time_format, year)
     else:
-        names = [inner_path(Path(file)).with_suffix("").as_posix() for file in files]
+        names = [bare_path(Path(file)).as_posix() for file in files]
         times = _dates(dict(zip(sheet.rows, names)), time_format, year)
     plants, telling = _plant_names(sheet)
     _refuse_slips(sheet, plants, telling, times.days)

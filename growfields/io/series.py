@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .columns import Column, choose_coordinates, find_column, numbers, split_unit
-from .files import UNREAD, inner_path, suffix_of
+from .files import UNREAD, bare_path, suffix_of
 from .folders import Source, find_scans
 from .formats import read_table
 from .ground import thin_plant, thinning_note
@@ -132,7 +132,7 @@ def _read_scan(
 def _read_organ_files(
     entry: Entry, tables: Iterator[Table], xyz: Sequence[Column] | None, unit: str | None
 ) -> tuple[Scan, str, str]:
-    ids, clouds = organs_named([inner_path(file).stem for file in entry.files]), []
+    ids, clouds = organs_named([bare_path(file).name for file in entry.files]), []
     for file, organ in zip(entry.files, ids):
         if organ is None:
             raise ScanError(f"{file}: which organ is this? Name it like stem, leaf_1 or soil.")

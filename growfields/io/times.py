@@ -296,9 +296,9 @@ def read_times(
     if not weekly:
         best = _signed(best)
     dates = [other for other in found if other.has("Y") and len(other.steps())]
-    for dated in dates:  # a D1 that does not keep step with the dates is a plant's name
-        if not best.dated and np.ptp(best.days - dated.days) >= 1:
-            best = max(dates, key=lambda reading: len(reading.steps()))
+    # A D1 that does not keep step with the dates is a plant's name.
+    if not best.dated and any(np.ptp(best.days - dated.days) >= 1 for dated in dates):
+        best = max(dates, key=lambda reading: len(reading.steps()))
     if not time_format and len(best.steps()) and best.may_be_counters():
         raise ScanError(
             f"{names[0]}: {best.matches[0][0]} may be a counter and not a date. List the days "

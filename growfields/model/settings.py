@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from ..prepare.thin import USUAL_POINTS
 from ..scans import GrowFieldsError
 
 # %% ../../nbs/api/model/settings.ipynb #d7214334
@@ -19,7 +20,7 @@ class Settings:
     "How a plant is fitted. The defaults are the `default` preset."
 
     # The scans
-    max_points: int = 20_000  # larger scans are thinned to this
+    max_points: int = USUAL_POINTS  # larger scans are thinned to this
     segment: bool = True  # label the scans that have no labels; or leave them out
     segmenter: str = ""  # a file of weights for that, in place of the package's
     relabel: bool = False  # discard the given labels first

@@ -99,7 +99,7 @@ def _read(path: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         ) from error
     if version is None:
         raise ModelFileError(f"{path} holds tensors, but is not a growfields model. {remedy}")
-    if version not in ("1", "2"):
+    if version not in ("1", str(FORMAT_VERSION)):
         raise ModelFileError(
             f"{path} has format version {version}, which is too new. Upgrade growfields."
         )

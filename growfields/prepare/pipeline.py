@@ -7,7 +7,7 @@ __all__ = ['prepare_series', 'require_growth', 'warn_of_doubts']
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #b9b217f7
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,7 +58,27 @@ def _overruled(series: PlantSeries, links: Sequence[Link]) -> list[Doubt]:
     rare = len({doubt.day for doubt in doubts}) <= max(1, len(series) / 4)
     return doubts if rare else []
 
-# %% ../../nbs/api/prepare/pipeline.ipynb #30a1384e
+# %% ../../nbs/api/prepare/pipeline.ipynb #8148274b
+def _screen(
+    linked: PlantSeries,
+    links: Sequence[Link],
+    is_fault: Callable[[Finding], bool],
+    keep_scans: bool,
+) -> list[Finding]:
+    "The findings of each test in turn, up to the first fault, which would mislead the rest."
+    looks = looks_of(linked)
+    findings = find_missing(looks)
+    if any(map(is_fault, findings)):
+        return findings
+    findings += find_mirrored(looks, links)
+    if any(map(is_fault, findings)):
+        return findings
+    misfitting = find_misfitting(looks)
+    if not keep_scans:
+        _refuse_unsteady(linked, misfitting)
+    return findings + misfitting
+
+
 def prepare_series(
     series: PlantSeries,
     corrections: Corrections | None = None,  # of organ ids
@@ -84,8 +104,8 @@ def prepare_series(
     series = thin(series, max(max_points, USUAL_POINTS))
     repaired: set[tuple[float, str]] = set()  # no scan is repaired twice for one cause
 
-    def to_act_on(findings: list[Finding]) -> list[Finding]:
-        return [f for f in findings if f.certain and not keep_scans and f[:2] not in repaired]
+    def is_fault(finding: Finding) -> bool:
+        return finding.certain and not keep_scans and (finding.day, finding.cause) not in repaired
 
     while True:
         labelled = series
@@ -94,27 +114,22 @@ def prepare_series(
 
             labelled = label_missing(series, segmenter, progress)
         findings = find_other_units(labelled)
-        if not to_act_on(findings):
+        if not any(map(is_fault, findings)):
             linked, links = clean(labelled, trust_labels), list[Link]()
             refuse_sizes(linked)
             automatic = all(scan.confidence for scan in linked)  # segmenting links as well
             if corrections is not None or (relink and not automatic):
                 linked, links = repair_ids(linked, corrections)
-            looks = looks_of(linked)
-            findings += find_missing(looks)
-            if not to_act_on(findings):
-                findings += find_mirrored(looks, links)
-            if not to_act_on(findings):
-                findings += (odd := find_misfitting(looks))
-                if not keep_scans:
-                    _refuse_unsteady(linked, odd)
-        if not (faults := to_act_on(findings)):
-            linked = act_on(linked, findings + find_thin_stem(linked), keep_scans=True)
-            overruled = _overruled(linked, links) if corrections is None else []
-            doubts = [*linked.doubts, *overruled]
-            return thin(linked, max_points).replace(doubts=doubts, prepared=True), links
-        repaired |= {fault[:2] for fault in faults}
+            findings += _screen(linked, links, is_fault, keep_scans)
+        if not (faults := list(filter(is_fault, findings))):
+            break
+        repaired |= {(fault.day, fault.cause) for fault in faults}
         series = act_on(series, faults, keep_scans=False)
+
+    linked = act_on(linked, findings + find_thin_stem(linked), keep_scans=True)
+    overruled = _overruled(linked, links) if corrections is None else []
+    doubts = [*linked.doubts, *overruled]
+    return thin(linked, max_points).replace(doubts=doubts, prepared=True), links
 
 
 def require_growth(series: PlantSeries) -> None:

@@ -106,12 +106,17 @@ def misfit(first: Look, second: Look) -> float:
     return min(gaps) / 2 + 1e-9
 
 
+def _nearest_others(looks: Sequence[Look], index: int) -> list[int]:
+    "The places of the two scans nearest to one, or of the only other."
+    first = max(min(index - 1, len(looks) - 3), 0)
+    return [place for place in range(first, min(first + 3, len(looks))) if place != index]
+
+
 def _against_others(
     looks: Sequence[Look], index: int, measure: Callable[[Look, Look], float]
 ) -> tuple[list[float], float]:
     "`measure` of a scan with each of its neighbours, and of the two nearest other scans."
-    first = min(max(index - 1, 0), len(looks) - 3)
-    others = [place for place in range(first, first + 3) if place != index]
+    others = _nearest_others(looks, index)
     steps = [sorted([index, place]) for place in others if abs(place - index) == 1]
     return [measure(looks[a], looks[b]) for a, b in steps], measure(*(looks[p] for p in others))
 
@@ -152,8 +157,7 @@ OTHER_SCALE, SMALLER = "as if at another scale", "the leaves are all smaller"
 
 
 def _missing(looks: Sequence[Look], index: int) -> Finding | None:
-    look, first = looks[index], min(max(index - 1, 0), max(len(looks) - 3, 0))
-    others = [other for other in looks[first : first + 3] if other is not look]
+    look, others = looks[index], [looks[place] for place in _nearest_others(looks, index)]
     other = min(others, key=lambda one: one.area) if index else looks[1]
     cover = look.area / (other.area + 1e-9)
     fill = cover * other.scan.points.var(axis=0).sum() / look.scan.points.var(axis=0).sum()

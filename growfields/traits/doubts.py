@@ -51,7 +51,7 @@ def _absences(series: PlantSeries) -> Raised:
 
 # %% ../../nbs/api/traits/doubts.ipynb #eb423d8a
 SHRINKAGE = 0.1  # in log area
-JUMP = {"area_mm2": 0.3, "length_mm": 0.12}  # in log size; passed by 1% of the tuning plants' rows
+JUMP = {"area_mm2": 0.3, "length_mm": 0.12}  # in log size; passed by under 1% of real plants' rows
 PACE_MARGIN = 1.5  # times its last rate, at which a leaf may still grow
 STOPPED = 0.05  # growth in log area between two scans
 
