@@ -62,31 +62,28 @@ website:
         - { section: Files, contents: [api/io/series.ipynb, api/io/*] }
         - { section: Data sets, contents: [api/datasets/index.ipynb, api/datasets/*] }
         - { section: Preparing scans, contents: [api/prepare/*, api/prepare/*/*] }
-        - section: The model
+        - { section: The model, contents: [api/model/fitting.ipynb, api/model/*] }
+        - section: Frames
           contents:
-            - api/model/fitting.ipynb
-            - api/model/settings.ipynb
-            - api/model/ends.ipynb
-            - api/model/frames.ipynb
-            - api/model/field.ipynb
-            - api/model/flow.ipynb
-            - api/model/batches.ipynb
-            - api/model/loss.ipynb
-            - api/model/optimiser.ipynb
-            - api/model/training.ipynb
-            - api/model/tissue.ipynb
-            - api/model/densify.ipynb
-            - api/model/timeline.ipynb
-            - api/model/organs.ipynb
-            - api/model/forecast.ipynb
-            - api/model/following.ipynb
-            - api/model/next_leaves.ipynb
-            - api/model/plant.ipynb
-            - api/model/*
+            - api/model/frames/ends.ipynb
+            - api/model/frames/index.ipynb
+            - api/model/frames/timeline.ipynb
+            - api/model/frames/*
+        - section: The field
+          contents:
+            - api/model/field/siren.ipynb
+            - api/model/field/flow.ipynb
+            - api/model/field/batches.ipynb
+            - api/model/field/loss.ipynb
+            - api/model/field/training.ipynb
+            - api/model/field/*
+        - { section: Forecasts, contents: [api/model/forecast/trends.ipynb, api/model/forecast/*] }
+        - { section: Training networks, contents: [api/learning/*] }
         - { section: Traits, contents: [api/traits/tables.ipynb, api/traits/*] }
         - { section: Figures, contents: [api/viz/*] }
         - { section: Many plants, contents: [api/batch/*] }
-        - { section: Other methods, contents: [api/baselines/*] }
         - { section: Evaluation, contents: [api/evaluation/*] }
+        - { section: Other methods, contents: [api/evaluation/baselines/*] }
+        - { section: Benchmarks, contents: [api/benchmarks/*] }
         - { section: Commands, contents: [api/cli/main.ipynb, api/cli/*] }
         - { section: Jobs and reports, contents: [api/*, api/*/*, api/*/*/*] }

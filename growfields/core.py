@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from . import __version__
 from .geometry.chamfer import chamfer_distance
 from .geometry.poses import Pose
-from .model.devices import choose_device
+from .learning.devices import choose_device
 from .model.fitting import fit_plant
 from .model.plant import Plant
 from .model.settings import preset_settings

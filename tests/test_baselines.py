@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from growfields.baselines.implicit import Extras, learn_surface
-from growfields.baselines.surfaces import zero_set
 from growfields.datasets import synthetic_plant
+from growfields.evaluation.baselines.implicit import Extras, learn_surface
+from growfields.evaluation.baselines.surfaces import zero_set
 from growfields.evaluation.methods import METHODS
 from growfields.evaluation.scores import score_motion
 from growfields.evaluation.split import split

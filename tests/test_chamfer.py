@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from growfields.geometry import chamfer
+from growfields.geometry import gaps
 
 SCRIPT = """
 import numpy as np, torch
@@ -33,7 +33,7 @@ def test_every_backend_matches_pytorch3d(tmp_path):
     moving, targets = (torch.randn(3, size, 3, generator=generator) for size in (60, 100))
     counts = torch.tensor([100, 41, 1])
     np.savez(tmp_path / "clouds.npz", moving.numpy(), targets.numpy(), counts.numpy())
-    script = SCRIPT.format(backend=inspect.getsource(chamfer._pytorch3d_gaps))
+    script = SCRIPT.format(backend=inspect.getsource(gaps._pytorch3d_gaps))
     subprocess.run([python, "-c", script], cwd=tmp_path, check=True)
     values, our_values, gradient, our_gradient = np.load(tmp_path / "answers.npz").values()
     np.testing.assert_allclose(our_values, values, rtol=1e-5)
@@ -41,7 +41,7 @@ def test_every_backend_matches_pytorch3d(tmp_path):
 
     moving.requires_grad_()
     for backend in ("auto", "torch"):
-        forward, back = chamfer.gap_finder(backend, moving.device)(moving, targets, counts)
+        forward, back = gaps.gap_finder(backend, moving.device)(moving, targets, counts)
         ours = forward.mean(1) + back.sum(1) / counts
         np.testing.assert_allclose(ours.detach(), values, rtol=1e-5)
         np.testing.assert_allclose(torch.autograd.grad(ours.sum(), moving)[0], gradient, atol=1e-6)

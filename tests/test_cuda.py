@@ -6,8 +6,8 @@ import torch
 
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant
-from growfields.geometry.chamfer import gap_finder
-from growfields.model import training
+from growfields.geometry.gaps import gap_finder
+from growfields.model.field import training
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
 

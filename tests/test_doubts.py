@@ -9,11 +9,11 @@ from test_cli import run
 from test_reading import save
 
 from growfields import read_series, segment
+from growfields.benchmarks.faults import with_scan, without_patches
 from growfields.check import check_series
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.public import cached_plants
-from growfields.evaluation.faults import with_scan, without_patches
 from growfields.prepare.pipeline import prepare_series
 from growfields.scans import ASSUMED_UNIT, LEFT_OUT, DoubtWarning, ScanError
 from growfields.traits.growth import leaf_table

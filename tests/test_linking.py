@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from growfields.datasets import synthetic_plant
-from growfields.datasets.public import trackplant3d
-from growfields.evaluation.linking import (
+from growfields.benchmarks.linking import (
     count_correct,
     false_alarms,
     link_benchmark,
     shuffle_labels,
     summarise_links,
 )
+from growfields.datasets import synthetic_plant
+from growfields.datasets.public import trackplant3d
 from growfields.evaluation.split import TEST_PLANTS, VALIDATION_PLANTS
 from growfields.prepare.link import link_organs, repair_ids
 from growfields.prepare.mapping import Link, apply_links, write_links

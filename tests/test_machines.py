@@ -18,7 +18,8 @@ from growfields.batch.slurm import job_script
 from growfields.batch.workers import connect, share
 from growfields.core import GrowField
 from growfields.io.atomic import staged
-from growfields.model import devices, forecast
+from growfields.learning import devices
+from growfields.model.forecast import trends as forecast
 from growfields.scans import GrowFieldsError
 
 DATA = Path(__file__).parent / "data"
@@ -66,7 +67,7 @@ def test_output_that_is_redirected_as_on_windows(tmp_path):
 
 
 def test_benchmarks_need_no_unix_module(monkeypatch):
-    from growfields.evaluation.usage import peak_gb
+    from growfields.benchmarks.usage import peak_gb
 
     windows = type("Memory", (), {"peak_wset": 2e9})
     with monkeypatch.context() as patch:

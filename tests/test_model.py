@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from growfields.benchmarks.benchmark import fit_scores
 from growfields.core import GrowField, PlantSeries, Scan
 from growfields.datasets import synthetic_plant
-from growfields.evaluation.benchmark import fit_scores
 from growfields.evaluation.scores import material_error
 from growfields.evaluation.split import VALIDATION_PLANTS, benchmark_plant
 from growfields.geometry.chamfer import chamfer_distance

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
+from growfields.benchmarks.measurement import ANGLES, BLADES, RELIEFS, model_accuracy, scan_accuracy
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.shapes import Blade
-from growfields.evaluation.measurement import ANGLES, BLADES, RELIEFS, model_accuracy, scan_accuracy
 from growfields.scans import GrowFieldsError, PlantSeries, QueryError, Scan, ScanError
 from growfields.traits.growth import leaf_table, phyllochron
 from growfields.traits.leaves import measure_leaf
@@ -42,7 +42,7 @@ def without(series, index, rows):
 
 @pytest.fixture
 def no_pivoting(monkeypatch):
-    monkeypatch.setattr("growfields.evaluation.measurement._pivoting_area", lambda points: np.nan)
+    monkeypatch.setattr("growfields.benchmarks.measurement._pivoting_area", lambda points: np.nan)
 
 
 def test_a_perfect_model_gives_the_true_traits(no_pivoting):

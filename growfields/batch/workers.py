@@ -52,7 +52,7 @@ def share(
 
 
 def _cards(cluster: Cluster) -> list[str]:
-    from growfields.model.devices import choose_device, working_cards
+    from growfields.learning.devices import choose_device, working_cards
 
     if cluster.gpu:
         choose_device(f"cuda:{cluster.card or 0}")  # says why, if it cannot be used

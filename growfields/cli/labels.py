@@ -64,7 +64,7 @@ def train_segmenter(
     from growfields.evaluation.segmentation import training_plants
     from growfields.io.atomic import atomic
     from growfields.io.series import list_plants, read_series
-    from growfields.model import segmenter
+    from growfields.prepare.segmenting import training
     from growfields.prepare.segmenting.network import load_segmenter, save_segmenter
 
     reading: dict[str, Any] = {"max_points": 20_000} | given(options, GROUPS["reading"])
@@ -76,7 +76,7 @@ def train_segmenter(
     ] or training_plants(without or ())
     start, usual = (load_segmenter(), 600) if scans else (None, 7_000)
     with atomic(out) as scratch:  # before training, so an unusable place is reported at once
-        network = segmenter.train_segmenter(plants, steps or usual, start, seed, progress=True)
+        network = training.train_segmenter(plants, steps or usual, start, seed, progress=True)
         save_segmenter(network, scratch)
     typer.echo(f"Wrote {out}. To use it, add --segmenter {out} to fit or segment.")
 

@@ -35,7 +35,7 @@ def benchmark(
     "Score growfields on public scans, which are downloaded if need be."
     from tqdm import tqdm
 
-    from growfields.evaluation.benchmark import score_plants, score_table
+    from growfields.benchmarks.benchmark import score_plants, score_table
 
     records = score_plants(plants or ["test"], measure, out, **given(options, GROUPS["fitting"]))
     typer.echo(score_table(list(tqdm(records, unit=" plants", disable=None))).round(2).to_string())

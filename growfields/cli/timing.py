@@ -28,7 +28,7 @@ def timing(
     large: Annotated[bool, typer.Option(help="Include the ten-fold sizes.")] = True,
 ) -> None:
     "Time every step on simulated plants, with peak memory."
-    from growfields.evaluation.timing import PARTS, time_product
+    from growfields.benchmarks.timing import PARTS, time_product
 
     line = "{part:8} {size:11} {step!s:20} {seconds:8.2f} s {peak_gb:6.2f} GB"
     for record in time_product(parts or list(PARTS), out, cores, redo, large):

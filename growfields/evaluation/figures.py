@@ -25,7 +25,7 @@ from .tables import label
 from ..geometry.clouds import sample
 from ..geometry.pivoting import ball_pivoting_area
 from ..io.atomic import atomic
-from ..model.ends import find_ends
+from ..model.frames.ends import find_ends
 from ..scans import STEM, GrowFieldsError, Growth, PlantSeries, Scan
 from ..traits.files import write_csv
 from ..traits.tables import plant_table

@@ -25,8 +25,8 @@ from .split import split
 from ..geometry.chamfer import chamfer_distance
 from ..geometry.clouds import sample
 from ..geometry.poses import Pose, align_parts, principal_axes, shortest_turn, turn_about_z
-from ..io.sampling import thin_scan
-from ..model.ends import find_ends
+from ..geometry.sampling import thin_scan
+from ..model.frames.ends import find_ends
 from ..prepare.clean import clean
 from ..prepare.register import moved_by, register
 from ..scans import GrowFieldsError, PlantSeries, Scan

@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from ..baselines import coap, dpf, implicit
-from ..baselines.budgets import published
+from .baselines import coap, dpf, implicit
+from .baselines.budgets import published
 from .motion import Motion, Ours
 from ..model.settings import preset_settings
 from ..scans import GrowFieldsError

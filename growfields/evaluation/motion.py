@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core import GrowField
-from ..model.ends import find_ends
+from ..model.frames.ends import find_ends
 from ..model.organs import Organ
 from ..model.plant import Plant
 from ..prepare.clean import clean

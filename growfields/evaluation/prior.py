@@ -16,7 +16,7 @@ from scipy.optimize import least_squares
 
 from ..datasets import synthetic_plant, trackplant3d
 from .split import tuning_plants
-from growfields.model.forecast import (
+from growfields.model.forecast.trends import (
     droop_clues,
     growth_clues,
     heading,
@@ -26,8 +26,8 @@ from growfields.model.forecast import (
     strap_share,
 )
 from ..model.frames import organ_frames
+from ..model.frames.timeline import Timeline
 from ..model.settings import Settings
-from ..model.timeline import Timeline
 from ..prepare.clean import clean
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries

@@ -26,8 +26,7 @@ from .records import Record, Run, plain, read_records, store
 from .split import benchmark_plant
 from .trials import TRIALS
 from .version2 import version2_plant
-from ..model.devices import choose_device
-from ..model.training import has_bfloat16
+from ..learning.devices import choose_device, has_bfloat16
 from ..scans import GrowFieldsError, PlantSeries
 
 # %% ../../nbs/api/evaluation/runs.ipynb #fba3cef8

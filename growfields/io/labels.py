@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..geometry.ground import GROUND_SAMPLE, find_ground
 from .columns import Column, choose_labels, find_column, is_words, numbers, plain
-from .ground import GROUND_SAMPLE, find_ground
 from .text import Table
 from ..scans import IGNORE, STEM, Scan, ScanError
 

@@ -18,11 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.ground import thin_plant, thinning_note
 from .columns import Column, choose_coordinates, find_column, numbers, split_unit
 from .files import UNREAD, bare_path, suffix_of
 from .folders import Source, find_scans
 from .formats import read_table
-from .ground import thin_plant, thinning_note
 from growfields.io.labels import (
     LAYOUTS,
     Labeller,

@@ -15,15 +15,15 @@ from scipy.spatial import KDTree
 
 from ..geometry.clouds import point_spacing
 from ..geometry.poses import Pose
-from .batches import Example
-from .densify import densify
-from .field import VelocityField
-from .flow import clock_times
+from .field.batches import Example
+from .field.densify import densify
+from .field.flow import clock_times
+from .field.siren import VelocityField
+from .field.tissue import Tissue
+from .field.training import train
 from .frames import organ_frames
 from .plant import FittedOrgan, Plant
 from .settings import Settings
-from .tissue import Tissue
-from .training import train
 from ..prepare.register import register
 from ..scans import STEM, PlantSeries, Scan, ScanError
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .timeline import State, Timeline
-from .tissue import Tissue
+from .field.tissue import Tissue
+from .frames.timeline import State, Timeline
 
 # %% ../../nbs/api/model/organs.ipynb #eb7e2598
 @dataclass(frozen=True, eq=False)

@@ -13,16 +13,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.poses import Pose
-from .field import VelocityField
-from .flow import clock_times
-from .following import keep_up
-from .forecast import Prior, find_trends, shipped_prior
+from .field.flow import clock_times
+from .field.siren import VelocityField
+from .field.tissue import Tissue
+from .forecast.following import keep_up
+from .forecast.next_leaves import next_leaves
+from .forecast.trends import Prior, find_trends, shipped_prior
 from .frames import Frame
-from .next_leaves import next_leaves
+from .frames.timeline import Timeline
 from .organs import Organ, find_bud
 from .settings import Settings
-from .timeline import Timeline
-from .tissue import Tissue
 from ..scans import STEM, PlantSeries, QueryError, Scan, as_points
 
 # %% ../../nbs/api/model/plant.ipynb #ecdcafd4

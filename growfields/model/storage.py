@@ -21,8 +21,8 @@ from safetensors.numpy import save
 from ..geometry.poses import Pose
 from ..geometry.spine import Spine
 from ..io.atomic import atomic
-from .field import VelocityField
-from .forecast import shipped_prior
+from .field.siren import VelocityField
+from .forecast.trends import shipped_prior
 from .frames import Frame
 from .plant import FittedOrgan, Plant
 from .settings import Settings

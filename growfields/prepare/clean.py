@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 
 from ..geometry.clouds import pieces
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
+from ..geometry.sampling import hash_rows, stable_sample, thin_scan
 from ..io.limits import check_count
-from ..io.sampling import lottery, scramble, thin_scan
 from .stem import find_stems, sample_organs
 from ..scans import IGNORE, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
 
@@ -26,7 +26,7 @@ def find_strays(points: np.ndarray) -> np.ndarray:
         return np.zeros(len(points), bool)
     least_share = 1 / min(len(points), 2500)  # so that dense scans are judged like sparse ones
     cells = np.floor(centred / (5 * radius * np.sqrt(least_share)))
-    _, first, cell = np.unique(scramble(cells), return_index=True, return_inverse=True)
+    _, first, cell = np.unique(hash_rows(cells), return_index=True, return_inverse=True)
     piece = pieces(cells[first], 1, np.inf)[cell]
 
     share = np.bincount(piece) / len(points)
@@ -34,7 +34,7 @@ def find_strays(points: np.ndarray) -> np.ndarray:
     kept = added = piece == share.argmax()
     while added.any() and not kept.all():
         rest, body = np.flatnonzero(~kept), centred[added]
-        gaps = KDTree(body[lottery(body, 5000)]).query(centred[rest])[0]
+        gaps = KDTree(body[stable_sample(body, 5000)]).query(centred[rest])[0]
         added = np.isin(piece, piece[rest[gaps <= allowed[piece[rest]]]])
         kept = kept | added
     return ~kept
@@ -99,7 +99,7 @@ def clean(
         organs = scan.organ_ids
         check_count(len(organs), "organs", scan.title)
         keep = np.zeros(len(scan), bool)  # a point given twice counts once
-        keep[np.unique(scramble(np.c_[scan.points, scan.organs]), return_index=True)[1]] = True
+        keep[np.unique(hash_rows(np.c_[scan.points, scan.organs]), return_index=True)[1]] = True
         keep &= scan.organs != IGNORE
         for organ in organs:
             rows = np.flatnonzero(keep & (scan.organs == organ))

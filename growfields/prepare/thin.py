@@ -6,7 +6,7 @@
 __all__ = ['USUAL_POINTS', 'thin']
 
 # %% ../../nbs/api/prepare/thin.ipynb #caca54b6
-from ..io.ground import thin_plant, thinning_note
+from ..geometry.ground import thin_plant, thinning_note
 from ..scans import PlantSeries
 
 # %% ../../nbs/api/prepare/thin.ipynb #4a0d7a4f

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..geometry.clouds import sample
 from ..geometry.poses import UP
-from ..model.ends import find_ends
+from ..model.frames.ends import find_ends
 from ..scans import IGNORE, STEM, Scan
 from .leaves import LeafShape, measure_leaf
 from .stems import StemShape, measure_stem

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..model.ends import find_ends
+from ..model.frames.ends import find_ends
 from ..scans import STEM, Growth, QueryError, Scan
 from ..traits.tables import trait_table
 

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from ...datasets.synthetic import SPECIES, synthetic_plant
 from ...geometry.clouds import point_spacing, sample
 from ...geometry.poses import unit
-from ...io.sampling import thin_scan
+from ...geometry.sampling import thin_scan
 from ..register import register
 from .graph import MOST_POINTS
 from ...scans import IGNORE, STEM, PlantSeries, Scan

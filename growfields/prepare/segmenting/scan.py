@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from ...io.ground import find_ground, find_soil
-from ...io.sampling import scramble, thin_scan
+from ...geometry.ground import find_ground, find_soil
+from ...geometry.sampling import hash_rows, thin_scan
 from ..clean import find_strays
 from .cluster import join_nodes
 from growfields.prepare.segmenting.graph import (
@@ -36,7 +36,7 @@ def _usable(points: np.ndarray, owner: str) -> np.ndarray:
         points = thin_scan(Scan(points), MOST_POINTS).points
         centred = points - np.median(points, axis=0)
         cells = np.round(centred / (1e-4 * np.median(np.abs(centred)) + 1e-30)) + 0.0
-        points = points[np.sort(np.unique(scramble(cells), return_index=True)[1])]
+        points = points[np.sort(np.unique(hash_rows(cells), return_index=True)[1])]
     if len(points) >= FEWEST_POINTS:
         reach = KDTree(points).query(points, [7])[0][:, 0]
         points = points[reach < 3.5 * np.median(reach)]

@@ -17,8 +17,8 @@ from scipy.spatial import KDTree
 from tqdm.auto import tqdm
 
 from ...geometry.clouds import point_spacing
+from ...geometry.ground import find_soil
 from ...geometry.paths import cheapest_path
-from ...io.ground import find_soil
 from ...io.limits import check_count
 from ..link import find_links
 from ..mapping import Link, apply_links
