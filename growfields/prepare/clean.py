@@ -14,6 +14,7 @@ from ..geometry.clouds import pieces
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.sampling import hash_rows, stable_sample, thin_scan
 from ..io.limits import check_count
+from .seedling import leaf_ids, states_organs
 from .stem import find_stems, sample_organs
 from ..scans import IGNORE, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
 
@@ -53,23 +54,27 @@ def count_arms(points: np.ndarray, others: np.ndarray) -> int:
     return arms
 
 
-def _foliage(scan: Scan) -> tuple[int, int]:
+def _foliage(scan: Scan, series: PlantSeries) -> tuple[int, int]:
     "The largest label, and its arms if it covers most of the plant."
     sample = thin_scan(scan, 1500)
     ids, sizes = np.unique(sample.organs, return_counts=True)
     rows = sample.organs == ids[sizes.argmax()]
     arms = count_arms(sample.points[rows], sample.points[~rows]) if rows.mean() > 0.5 else 1
     label = int(ids[sizes.argmax()])
+    if states_organs(series):
+        return label, arms if label in leaf_ids(series) else 1
     if arms > 1 and len(ids) > 1 and find_stems([sample_organs(sample)], benefit=0) == [label]:
         arms = 1  # a stem may fork, and be most of a plant
     return label, arms
 
 
-def _refuse_classes(scans: list[Scan]) -> None:
+def _refuse_classes(scans: list[Scan], series: PlantSeries) -> None:
     counts = [len(scan.organ_ids) for scan in scans]
     most = max(counts, default=0)
     late = scans[-3:] if most <= 4 else []  # a class scheme has few labels throughout
-    found = {scan: _foliage(scan) for scan, n in zip(scans, counts) if n <= 2 or scan in late}
+    found = {
+        scan: _foliage(scan, series) for scan, n in zip(scans, counts) if n <= 2 or scan in late
+    }
     forked = [scan for scan in late if found[scan][1] >= 2]
     if most > 2 and len(forked) < 2:
         # In a lone scan, two arms may be a seedling's two leaves merged, which linking mends.
@@ -115,7 +120,7 @@ def clean(
             "column with label_column= (--label-column), or let segment() find them."
         )
     if not trust_labels:
-        _refuse_classes([scan for scan in scans if not scan.confidence])
+        _refuse_classes([scan for scan in scans if not scan.confidence], series)
     notes = [f"Left out {strays:,} stray point(s) far from their organs."] if strays else []
     cause, remedy = LEFT_OUT + "it has no labels", "Label it, or let it be segmented."
     doubts = [Doubt(scan.name, scan.day, None, cause, remedy) for scan in unlabelled]

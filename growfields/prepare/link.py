@@ -6,7 +6,7 @@
 __all__ = ['find_links', 'repair_ids', 'link_organs']
 
 # %% ../../nbs/api/prepare/link.ipynb #a8b01a96
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
@@ -15,9 +15,10 @@ import numpy as np
 from .mapping import Corrections, Link, apply_links, read_links
 from .match import Sketch, sketch
 from .mend import find_repair
+from .seedling import states_organs
 from .stem import Organs, find_stems, sample_organs
 from .tracks import Ids, compare_all, track_afresh, track_as_given
-from ..scans import IGNORE, STEM, PlantSeries
+from ..scans import IGNORE, STEM, GrowFieldsError, PlantSeries
 
 # %% ../../nbs/api/prepare/link.ipynb #4ce3d677
 def _count_round(one: Sketch, first: np.intp, new: np.ndarray) -> np.ndarray:
@@ -104,6 +105,8 @@ def find_links(
     afresh: bool = False,  # the stems' labels are right, and the leaves' mean nothing
 ) -> list[Link]:
     "A row for every organ of every scan."
+    if states_organs(series):
+        return [Link(scan.day, organ, organ) for scan in series for organ in scan.organ_ids]
     drafts = [_Draft(scan.day, organs) for scan in series if (organs := sample_organs(scan))]
     if not drafts:
         return []
@@ -144,6 +147,25 @@ def _overrule(links: list[Link], corrections: list[Link]) -> list[Link]:
             kept.append(Link(day, given_id, new_id))
     return sorted({*kept, *corrections})
 
+# %% ../../nbs/api/prepare/link.ipynb #a1c7b735
+def _refuse_to_move_kinds(series: PlantSeries, links: list[Link]) -> None:
+    "Stop at a link that divides an organ, or that would change a kind or a parent."
+    carriers = {series.parent(organ) for organ in series.organ_ids}
+    rows_of = Counter((link.day, link.given_id) for link in links)
+    for day, given, new in links:
+        divided = rows_of[day, given] > 1
+        if new in (given, IGNORE) and not divided:
+            continue
+        alike = series.kind(given) == series.kind(new) and series.parent(given) == series.parent(
+            new
+        )
+        if divided or not alike or carriers & {given, new}:
+            raise GrowFieldsError(
+                f"{series.name} states kinds or parents, so organ {given} cannot become {new} on "
+                f"day {day:g}. Corrections can only set its organs aside, or exchange or join "
+                "those of one kind and parent that carry no others. Change the scan's labels."
+            )
+
 # %% ../../nbs/api/prepare/link.ipynb #5c3c3b52
 def repair_ids(
     series: PlantSeries,
@@ -156,6 +178,8 @@ def repair_ids(
         len(scan.organ_ids) for scan in series
     )
     links = rows if complete else _overrule(find_links(series, wary), rows)
+    if states_organs(series):
+        _refuse_to_move_kinds(series, links)
     days = sorted({link.day for link in links if link.given_id != link.new_id})
     if not days:
         return series, []

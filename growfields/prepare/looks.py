@@ -13,6 +13,7 @@ import numpy as np
 
 from ..geometry.clouds import point_spacing, sample
 from .match import Sketch, sketch
+from .seedling import as_seedling
 from .stem import sample_organs
 from ..scans import STEM, PlantSeries, Scan
 
@@ -58,4 +59,4 @@ def _area(points: np.ndarray) -> float:
 
 def looks_of(series: PlantSeries) -> list[Look]:
     "A `Look` at each scan that has a leaf."
-    return [Look(scan) for scan in series if max(scan.organ_ids) > STEM]
+    return [Look(scan) for scan in as_seedling(series) if (scan.organs > STEM).any()]

@@ -18,16 +18,16 @@ from .looks import looks_of
 from .mapping import Corrections, Link
 from .mirror import find_mirrored
 from .scale import find_other_units, find_thin_stem, refuse_sizes
-from .screen import OTHER_SCALE, SMALLER, find_misfitting, find_missing
+from .screen import find_misfitting, find_missing
 from .thin import USUAL_POINTS, thin
 from ..scans import Doubt, DoubtWarning, PlantSeries, ScanError
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #fc2d0f75
 def _refuse_unsteady(series: PlantSeries, findings: Sequence[Finding]) -> None:
-    rescaled = [finding for finding in findings if OTHER_SCALE in finding.cause]
+    rescaled = [finding for finding in findings if finding.kind == "other scale"]
     lost = [finding for finding in findings if finding.certain]
     if set(lost) & set(rescaled):  # then what looks like wilting is likely to be scale too
-        rescaled += [finding for finding in findings if finding.cause == SMALLER]
+        rescaled += [finding for finding in findings if finding.kind == "smaller leaves"]
     if len(rescaled) >= max(2 if lost else 3, len(series) / 5):
         cause = "are at other scales than the rest, so growth cannot be told from scale"
         remedy = "Scale each scan by something of known size, such as the pot"
@@ -105,7 +105,7 @@ def prepare_series(
     repaired: set[tuple[float, str]] = set()  # no scan is repaired twice for one cause
 
     def is_fault(finding: Finding) -> bool:
-        return finding.certain and not keep_scans and (finding.day, finding.cause) not in repaired
+        return finding.certain and not keep_scans and (finding.day, finding.kind) not in repaired
 
     while True:
         labelled = series
@@ -123,7 +123,7 @@ def prepare_series(
             findings += _screen(linked, links, is_fault, keep_scans)
         if not (faults := list(filter(is_fault, findings))):
             break
-        repaired |= {(fault.day, fault.cause) for fault in faults}
+        repaired |= {(fault.day, fault.kind) for fault in faults}
         series = act_on(series, faults, keep_scans=False)
 
     linked = act_on(linked, findings + find_thin_stem(linked), keep_scans=True)

@@ -24,6 +24,7 @@ from growfields.geometry.poses import (
     turn_about_z,
     unit,
 )
+from .seedling import as_seedling
 from ..scans import STEM, PlantSeries, Scan
 
 # %% ../../nbs/api/prepare/register.ipynb #d154a81d
@@ -158,22 +159,26 @@ def moved_by(series: PlantSeries, poses: Sequence[Pose]) -> PlantSeries:
     return series.with_scans(replace(scan, points=pose(scan.points)) for scan, pose in pairs)
 
 
+def _pose_without_stem(scan: Scan) -> Pose:
+    "The pose of a scan from its leaves. With no leaves either, the scanner's z is taken as up."
+    if leaves := [sample(leaf, 500) for leaf in _leaves(scan).values()]:
+        return stand_on_leaves(leaves)[0]
+    return Pose(np.eye(3), np.zeros(3))
+
+
 def register(series: PlantSeries) -> tuple[PlantSeries, list[Pose]]:
     "The series in the plant frame, and the pose that took each scan there."
-    stemmed = [index for index, scan in enumerate(series) if STEM in scan.organ_ids]
+    seedling = as_seedling(series)
+    stemmed = [index for index, scan in enumerate(seedling) if STEM in scan.organ_ids]
     if stemmed:
-        scans = [series[index] for index in stemmed]
+        scans = [seedling[index] for index in stemmed]
         trunks = np.array([find_trunk(scan) for scan in scans])
         ups = choose_up(unit(trunks[:, 1] - trunks[:, 0]))
         upright = [stand_up(*arguments) for arguments in zip(scans, ups, trunks)]
         poses = dict(zip(stemmed, _face_one_way(scans, upright)))
     else:
-        fullest = max(range(len(series)), key=lambda index: len(series[index].organ_ids))
-        poses = {
-            fullest: stand_on_leaves(
-                [sample(leaf, 500) for leaf in _leaves(series[fullest]).values()]
-            )[0]
-        }
+        fullest = int(np.argmax([len(scan.organ_ids) for scan in seedling]))
+        poses = {fullest: _pose_without_stem(seedling[fullest])}
     for index in sorted(set(range(len(series))) - set(poses), key=lambda i: abs(i - min(poses))):
         nearest = min(poses, key=lambda placed: abs(placed - index))
         poses[index] = _lay_on(series[index], series[nearest], poses[nearest])

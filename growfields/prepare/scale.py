@@ -17,6 +17,7 @@ from ..geometry.poses import unit
 from ..io.limits import LARGEST_MM, SMALLEST_MM
 from .findings import Finding
 from .register import find_trunk
+from .seedling import as_seedling, leaf_ids
 from ..scans import ASSUMED_UNIT, IGNORE, STEM, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/prepare/scale.ipynb #05286b9c
@@ -37,11 +38,11 @@ def _log_size(scan: Scan) -> float:
     return float(np.log(np.quantile(distances, 0.9) + 1e-12))
 
 
-def _factor(scan: Scan, known: Scan) -> float | None:
+def _factor(scan: Scan, known: Scan, leaves: list[int]) -> float | None:
     "What `scan` must be multiplied by to follow or precede `known`; None if that is not certain."
     earlier, later = sorted([scan, known], key=lambda one: one.day)
     growth = _log_size(later) - _log_size(earlier)
-    new_organs = len(later.organ_ids) - len(earlier.organ_ids)
+    new_organs = np.isin(later.organ_ids, leaves).sum() - np.isin(earlier.organ_ids, leaves).sum()
     possible = FASTEST * (1 + later.day - earlier.day)
     if -ABRUPT < growth < np.clip(possible, ABRUPT, np.inf if new_organs >= 2 else LEAFLESS):
         return 1.0
@@ -67,16 +68,18 @@ def find_other_units(series: PlantSeries) -> list[Finding]:
     for outwards in (scans[start::-1], scans[start:]):
         known = outwards[0]
         for scan in outwards[1:]:
-            if (factor := _factor(scan, known)) is None:
+            if (factor := _factor(scan, known, leaf_ids(series))) is None:
                 ratio = np.exp(_log_size(scan) - _log_size(known))
                 cause = f"it is {ratio:.2g} times the size of the plant on day {known.day:g}"
-                findings.append(Finding(scan.day, cause, "Check its unit and its day.", True))
+                findings.append(
+                    Finding("other size", scan.day, cause, "Check its unit and its day.", True)
+                )
                 continue
             known = replace(scan, points=factor * scan.points)
             if factor != 1:
                 cause = "it is in another unit than the other scans"
                 remedy = f"It matches them when multiplied by {factor:g}. Check how it was saved."
-                findings.append(Finding(scan.day, cause, remedy, True, (factor,) * 3))
+                findings.append(Finding("other unit", scan.day, cause, remedy, True, (factor,) * 3))
     return findings
 
 # %% ../../nbs/api/prepare/scale.ipynb #baf7617e
@@ -116,7 +119,7 @@ def find_thin_stem(series: PlantSeries) -> list[Finding]:
     "Refuse an assumed unit that leaves the stem too thin. Arrays, which have none, are doubted."
     if series.unit not in ("", ASSUMED_UNIT):
         return []
-    spread_out = series.scans[:: 1 + len(series) // 6]
+    spread_out = as_seedling(series).scans[:: 1 + len(series) // 6]
     known = [value for value in map(stem_thickness, spread_out) if value > 0]
     if not known or (thickness := np.median(known)) >= THINNEST_STEM_MM:
         return []
@@ -128,4 +131,7 @@ def find_thin_stem(series: PlantSeries) -> list[Finding]:
             f'{10 * size:,.0f} mm across, or --unit mm if it is {size:.0f} (unit="cm" in Python).'
         )
     cause = f"the stem is only {thickness:.2g} mm thick"
-    return [Finding(scan.day, cause, "Check that the points are in mm.", False) for scan in series]
+    return [
+        Finding("thin stem", scan.day, cause, "Check that the points are in mm.", False)
+        for scan in series
+    ]

@@ -4,9 +4,8 @@
 
 # %% auto #0
 __all__ = ['PACE_MARGIN', 'SIZE_NOISE', 'LARGEST_EXCESS', 'LEAST_COVER', 'LEAST_FILL', 'CLEARLY_LESS', 'LEAST_EXCESS',
-           'SCALE_DOUBT', 'SCALE_CERTAIN', 'OTHER_DOUBT', 'OTHER_CERTAIN', 'OTHER_WEIGHTS', 'OTHER_SCALE', 'SMALLER',
-           'PAIRING_AS_EXCESS', 'Misses', 'misses', 'misfit', 'strangeness', 'pairing_loss', 'find_missing',
-           'find_misfitting']
+           'SCALE_DOUBT', 'SCALE_CERTAIN', 'OTHER_DOUBT', 'OTHER_CERTAIN', 'OTHER_WEIGHTS', 'PAIRING_AS_EXCESS',
+           'Misses', 'misses', 'misfit', 'strangeness', 'pairing_loss', 'find_missing', 'find_misfitting']
 
 # %% ../../nbs/api/prepare/screen.ipynb #42fb1167
 from collections.abc import Callable, Sequence
@@ -153,7 +152,6 @@ OTHER_WEIGHTS = {  # of excess, pairing loss, strangeness and 1; fitted on the t
     "inner": (94, 1.5, 2.3, -3.1),
     "last": (22, 0.9, 2.0, -4.3),
 }
-OTHER_SCALE, SMALLER = "as if at another scale", "the leaves are all smaller"
 
 
 def _missing(looks: Sequence[Look], index: int) -> Finding | None:
@@ -169,7 +167,9 @@ def _missing(looks: Sequence[Look], index: int) -> Finding | None:
         missing = (cover < LEAST_COVER or far_behind) and fill < CLEARLY_LESS
     if missing:
         cause = f"most of the plant is missing: it has {cover:.0%} of day {other.scan.day:g}'s area"
-        return Finding(look.scan.day, cause, "Check its cropping, or scan again.", index > 0)
+        return Finding(
+            "missing", look.scan.day, cause, "Check its cropping, or scan again.", index > 0
+        )
     return None
 
 
@@ -182,10 +182,18 @@ def _rescaled(looks: Sequence[Look], index: int, slack: float) -> Finding | None
         return None
     with_stem = miss.stem / miss.leaves > 1 / 3
     if miss.leaves < 0 and not with_stem:
-        return Finding(day, SMALLER, "Look whether they wilted or were hidden.", False)
-    cause = f"its leaves are all too {'large' if miss.leaves > 0 else 'small'}, {OTHER_SCALE}"
+        return Finding(
+            "smaller leaves",
+            day,
+            "the leaves are all smaller",
+            "Look whether they wilted or were hidden.",
+            False,
+        )
+    cause = (
+        f"its leaves are all too {'large' if miss.leaves > 0 else 'small'}, as if at another scale"
+    )
     certain = bool(len(looks) > 2 and with_stem and abs(miss.leaves) > SCALE_CERTAIN + slack)
-    return Finding(day, cause, "Check its scale, and which plant it shows.", certain)
+    return Finding("other scale", day, cause, "Check its scale, and which plant it shows.", certain)
 
 
 def _stranger(looks: Sequence[Look], index: int, slack: float) -> Finding | None:
@@ -200,12 +208,14 @@ def _stranger(looks: Sequence[Look], index: int, slack: float) -> Finding | None
         return None
     cause = "its leaves and shape do not fit the scans beside it, so it may be another plant"
     certain = bool(len(looks) > 2 and odds > OTHER_CERTAIN and strange > -0.2)
-    return Finding(looks[index].scan.day, cause, "Check which plant and day it shows.", certain)
+    return Finding(
+        "other plant", looks[index].scan.day, cause, "Check which plant and day it shows.", certain
+    )
 
 
 def _misfitting(looks: Sequence[Look], index: int, slack: float) -> Finding | None:
     rescaled = _rescaled(looks, index, slack)
-    if rescaled and (rescaled.certain or rescaled.cause == SMALLER):
+    if rescaled and (rescaled.certain or rescaled.kind == "smaller leaves"):
         return rescaled
     stranger = _stranger(looks, index, slack)
     return stranger if stranger and (stranger.certain or not rescaled) else rescaled

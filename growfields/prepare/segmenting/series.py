@@ -23,6 +23,7 @@ from ...io.limits import check_count
 from ..link import find_links
 from ..mapping import Link, apply_links
 from ..match import Sketch, compare, sketch
+from ..seedling import states_organs
 from .network import load_segmenter
 from .scan import Opinion, form_opinion, label_points, node_organs
 from ..stem import sample_organs
@@ -113,8 +114,14 @@ def label_missing(
     if len(given) == len(series):
         return series
     check_count(len(series), "scans", series.name)
-    network, opinions, notes = load_segmenter(weights), {}, []
     bare = [scan for scan in series if scan not in given]
+    if states_organs(series):
+        raise ScanError(
+            f"{bare[0].title} has no labels, and {series.name} states kinds or parents, which the "
+            "segmenter cannot find: it knows only one stem and its leaves. Label that scan, or "
+            "leave it out (segment=False does so in a fit)."
+        )
+    network, opinions, notes = load_segmenter(weights), {}, []
     for scan in tqdm(bare, "Segmenting", leave=False, disable=None if progress else True):
         try:
             opinions[scan.day] = form_opinion(scan, network)

@@ -18,6 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from ...learning.loop import run_steps
 from ...learning.optimisation import Optimisation
+from ..seedling import as_seedling
 from .examples import examples
 from .graph import Graph, build_graph, node_pairs
 from .network import Segmenter
@@ -69,6 +70,7 @@ def _lessons(plants: Sequence[PlantSeries], rng: np.random.Generator) -> Iterato
 
 
 def _labelled(plant: PlantSeries) -> PlantSeries:
+    plant = as_seedling(plant)
     scans = [scan.select(np.unique(scan.points, return_index=True, axis=0)[1]) for scan in plant]
     scans = [scan.select(scan.organs != IGNORE) for scan in scans]
     if not (scans := [scan for scan in scans if len(scan) >= 500]):
