@@ -29,19 +29,16 @@ def size_line(registered: PlantSeries) -> str:
     return f"{line}, with coordinates read in {registered.unit or 'mm'}."
 
 
-def _days(days: Sequence[float]) -> str:
-    return ("day " if len(days) == 1 else "days ") + ", ".join(map(day_label, days))
-
-
 def relink_lines(links: Sequence[Link]) -> Iterator[str]:
     "One line for each run of scans whose ids change in the same way."
-    changes = {
-        day: ", ".join(f"{given} to {new}" for _, given, new in rows if given != new)
-        for day, rows in groupby(sorted(links), key=lambda link: link.day)
-    }
-    for change, days in groupby(changes, key=changes.get):
+    changes = {}  # in words, by day
+    for day, rows in groupby(sorted(links), key=lambda link: link.day):
+        changes[day] = ", ".join(f"{given} to {new}" for _, given, new in rows if given != new)
+    for change, run in groupby(changes, key=changes.get):
+        days = [day_label(day) for day in run]
         if change:
-            yield f"Ids would change on {_days(list(days))}: {change}."
+            noun = "day" if len(days) == 1 else "days"
+            yield f"Ids would change on {noun} {', '.join(days)}: {change}."
 
 # %% ../nbs/api/check.ipynb #33acac48
 @dataclass(frozen=True)
@@ -55,6 +52,7 @@ class Checkup:
 
 
 def _centred(scan: Scan) -> Scan:
+    "`scan` with its median point at the origin."
     return replace(scan, points=scan.points - np.median(scan.points, axis=0)) if len(scan) else scan
 
 
@@ -68,17 +66,15 @@ def check_series(series: PlantSeries, **options: Any) -> Checkup:
     registered = register(linked)[0].replace(prepared=True)
     return Checkup(registered, list_doubts(linked), links=links)
 
-
+# %% ../nbs/api/check.ipynb #b104d4dd
 def scan_lines(series: PlantSeries) -> list[str]:
     "A table of each scan's day, points, file and organs."
-    rows = [("day", "points", "file", "organs")] + [
-        (
-            day_label(scan.day),
-            f"{len(scan):,}",
-            scan.name,
-            " ".join(map(str, scan.organ_ids)) or "no labels",
-        )
-        for scan in series
+    rows = [("day", "points", "file", "organs")]
+    for scan in series:
+        organs = " ".join(map(str, scan.organ_ids)) or "no labels"
+        rows.append((day_label(scan.day), f"{len(scan):,}", scan.name, organs))
+    day_width, count_width, file_width, _ = (max(map(len, column)) for column in zip(*rows))
+    return [
+        f"{day:>{day_width}}  {count:>{count_width}}  {file:<{file_width}}  {organs}"
+        for day, count, file, organs in rows
     ]
-    a, b, c, _ = (max(map(len, column)) for column in zip(*rows))
-    return [f"{day:>{a}}  {count:>{b}}  {file:<{c}}  {organs}" for day, count, file, organs in rows]

@@ -20,8 +20,6 @@ def course(folder: Annotated[Path, typer.Argument(help="Where to put the lessons
 
     copied = copy_lessons(folder)
     show(f"Copied to {folder}:", [name for name in copied if copied[name]])
-    show(
-        "Kept as they are (rename one to get a fresh copy):",
-        [name for name in copied if not copied[name]],
-    )
+    kept = [name for name in copied if not copied[name]]
+    show("Kept as they are (rename one to get a fresh copy):", kept)
     typer.echo(f'To start, run: jupyter lab "{folder}"')

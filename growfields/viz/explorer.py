@@ -22,10 +22,18 @@ from plotly.offline import get_plotlyjs
 from ..geometry.clouds import sample
 from ..geometry.poses import unit
 from ..model.plant import Plant
-from ..scans import STEM, Growth, Scan
+from ..scans import Growth, QueryError, Scan
 from ..traits.tables import trait_table
-from .animation import Paint, cloud_trace, dot_marker, fixed_scene, paint
-from .colours import INK, base_layout, day_label, organ_name
+from growfields.viz.animation import (
+    LABELS,
+    MODEL_DOT,
+    Paint,
+    cloud_trace,
+    dot_marker,
+    fixed_scene,
+    paint,
+)
+from .colours import ACCENT, INK, TRAIL, base_layout, day_label, organ_tag
 from .curves import plot_curves
 from .film import film, film_days, round_step
 
@@ -39,40 +47,60 @@ def tissue_paths(frames: Sequence[Scan], count: int) -> np.ndarray:
         places[wanted] = frame.points[rows]
     return paths
 
+# %% ../../nbs/api/viz/explorer.ipynb #43230229
+_HEAD_LENGTH = 0.25  # of an arrow's head, as a share of the arrow's length
+_BARB_WIDTH = 0.12  # likewise
+_ASKEW = [1, -1, 0.5]  # barbs are square to the arrow and to this, which few arrows follow
+
 
 def _lines(corners: np.ndarray) -> np.ndarray:
-    "(K, M, 3) corners of M lines, as one line with gaps."
-    return np.vstack([corners, np.full_like(corners[:1], np.nan)]).swapaxes(0, 1)
+    "(K, M, 3) corners of M lines, as one line with a gap (NaN) after each."
+    gaps = np.full_like(corners[:1], np.nan)
+    return np.vstack([corners, gaps]).swapaxes(0, 1)
 
 
 def _arrows(tails: np.ndarray, shafts: np.ndarray) -> np.ndarray:
-    heads, length = tails + shafts, np.linalg.norm(shafts, axis=1, keepdims=True)
-    barb, neck = 0.12 * length * unit(np.cross(shafts, [1, -1, 0.5])), heads - 0.25 * shafts
-    return _lines(np.stack([tails, heads, neck + barb, heads, neck - barb]))
+    "The lines of M arrows, each from its (3,) tail along its (3,) shaft."
+    heads = tails + shafts
+    necks = heads - _HEAD_LENGTH * shafts
+    lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
+    barbs = _BARB_WIDTH * lengths * unit(np.cross(shafts, _ASKEW))
+    return _lines(np.stack([tails, heads, necks + barbs, heads, necks - barbs]))
 
-# %% ../../nbs/api/viz/explorer.ipynb #37b5bce7
+# %% ../../nbs/api/viz/explorer.ipynb #307f1793
+_FAST = 0.9  # the quantile of the speeds that sets the arrows' scale
+_ARROW_LENGTH = 0.1  # at that speed, as a share of the plant's size
+
+
 @dataclass(frozen=True)
 class _Stage:
     "A film, with its layers, in one frame of reference."
 
     frames: Sequence[Scan]
     scans: Sequence[Scan]
-    paths: np.ndarray  # (D, M, 3)
-    shafts: np.ndarray  # (D, M, 3) motion in `arrow_days`
+    paths: np.ndarray  # (D, M, 3) of the M points that are followed
+    shafts: np.ndarray  # (D, M, 3) their motion in `arrow_days`
     arrow_days: float
     scene: dict[str, Any]
 
 
 def _stage(frames: Sequence[Scan], scans: Sequence[Scan], followed: int) -> _Stage:
-    paths, clouds = tissue_paths(frames, followed), [frame.points for frame in frames]
+    "The stage for `frames`, with trails and arrows for `followed` points."
+    paths = tissue_paths(frames, followed)
     velocities = np.gradient(paths, [frame.day for frame in frames], axis=0)
-    brisk = np.nanquantile(np.r_[0, np.linalg.norm(velocities, axis=2).ravel()], 0.9)
+    fast = np.nanquantile(np.append(np.linalg.norm(velocities, axis=2), 0), _FAST)
+    clouds = [frame.points for frame in frames]
     size = np.ptp(np.vstack([np.zeros(3), *clouds]), axis=0).max()
-    days = round_step(0.1 * (size + 1e-9) / (brisk + 1e-9))
+    days = round_step(_ARROW_LENGTH * (size + 1e-9) / (fast + 1e-9))
     return _Stage(frames, scans, paths, days * velocities, days, fixed_scene(clouds))
+
+# %% ../../nbs/api/viz/explorer.ipynb #a4c09cd3
+_FOLLOWED_IN_PLANT = 150  # points with a trail and an arrow
+_FOLLOWED_IN_ORGAN = 60
 
 
 def _canonical(plant: Plant, organ: int, scan: Scan) -> Scan:
+    "The points of `organ` in `scan`, in the organ's canonical frame on that day."
     own = scan.select(scan.organs == organ)
     if not len(own):
         return own
@@ -80,10 +108,10 @@ def _canonical(plant: Plant, organ: int, scan: Scan) -> Scan:
 
 
 def _canonical_stage(plant: Plant, whole: _Stage, organ: int) -> _Stage:
-    frames, scans = (
-        [_canonical(plant, organ, scan) for scan in part] for part in (whole.frames, whole.scans)
-    )
-    stage = _stage(frames, scans, 60)
+    "The stage for one `organ` of the `whole` plant, in its canonical frame."
+    frames = [_canonical(plant, organ, frame) for frame in whole.frames]
+    scans = [_canonical(plant, organ, scan) for scan in whole.scans]
+    stage = _stage(frames, scans, _FOLLOWED_IN_ORGAN)
     for axis, title in zip("xyz", ["across", "depth", "along"]):
         stage.scene[f"{axis}axis"]["title"]["text"] = title
     return stage
@@ -94,10 +122,11 @@ class _Screen(AnyWidget):
 
     _script = (files("growfields") / "templates/explorer.js").read_text("utf-8")
     _esm = f"const module = {{ exports: {{}} }};\n{get_plotlyjs()}\n{_script}"
-    view, curve = traitlets.Unicode().tag(sync=True), traitlets.Unicode().tag(sync=True)
+    view = traitlets.Unicode().tag(sync=True)
+    curve = traitlets.Unicode().tag(sync=True)
     day = traitlets.Float().tag(sync=True)
 
-# %% ../../nbs/api/viz/explorer.ipynb #aeb2139f
+# %% ../../nbs/api/viz/explorer.ipynb #de8a595d
 class Fitted(Growth, Protocol):
     "A model with canonical frames, such as a `GrowField`."
 
@@ -107,62 +136,78 @@ class Fitted(Growth, Protocol):
 
 
 _TRAITS = {"Area": "area_mm2", "Length": "length_mm", "Width": "width_mm"}
-_LAYERS = ("Scans", "Velocity", "Trails", "Growth rate")
+_SWITCHES = ("Scans", "Velocity", "Trails", "Growth rate")
+_TRACES = {  # the style of each trace of the view, by its name
+    "Model": {"mode": "markers", "marker": dot_marker(MODEL_DOT)},
+    "Scans": {"mode": "markers", "marker": dot_marker(1.5, color=INK)},
+    "Velocity": {"mode": "lines", "line": {"color": ACCENT, "width": 3}},
+    "Trails": {"mode": "lines", "line": {"color": TRAIL, "width": 1.5}},
+    "Names": LABELS,
+}
+_SCAN_POINTS = 3000  # of a scan that is laid over the model
+_FRAME_MS = 120  # how long each frame is shown while playing
+_DAY_MARGIN = 1 / 30  # on either side of the curve, as a share of the series' length
+_HEADROOM = 1.05  # the top of the curve's axis, over its highest value
+_CURSOR = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line_width": 1}
+_SNUG = {"style": {"description_width": "initial"}, "layout": {"width": "auto"}}
+_ROW = {"flex_flow": "row wrap", "align_items": "center"}
 
 
-def _empty_view() -> go.Figure:
-    traces = [
-        cloud_trace([], name="Model", mode="markers", marker=dot_marker(1.9)),
-        cloud_trace([], name="Scans", mode="markers", marker=dot_marker(1.5) | {"color": INK}),
-        cloud_trace([], name="Velocity", mode="lines", line={"color": "#b3400b", "width": 3}),
-        cloud_trace([], name="Trails", mode="lines", line={"color": "#555555", "width": 1.5}),
-        cloud_trace([], name="Names", mode="text", textfont={"size": 14, "color": INK}),
-    ]
-    return go.Figure(traces, base_layout(height=500, showlegend=False, hovermode=False))
+def _layer(name: str, stage: _Stage, index: int) -> tuple[np.ndarray, str]:
+    "The points of the layer `name` in frame `index`, and a sentence that explains them."
+    if name == "Scans":
+        scan = min(stage.scans, key=lambda scan: abs(scan.day - stage.frames[index].day))
+        return sample(scan.points, _SCAN_POINTS), f"Black: the scan of day {day_label(scan.day)}."
+    if name == "Velocity":
+        arrows = _arrows(stage.paths[index], stage.shafts[index])
+        return arrows, f"Arrows: {stage.arrow_days:g} days' motion at the present speed."
+    so_far = [*range(0, index, 2), index]  # every other frame is fine enough
+    return _lines(stage.paths[so_far]), "Lines: paths so far."
 
-
-def _row(*children: widgets.Widget) -> widgets.HBox:
-    return widgets.HBox(children, layout={"flex_flow": "row wrap", "align_items": "center"})
-
-
+# %% ../../nbs/api/viz/explorer.ipynb #59ef2e77
 class Explorer(widgets.VBox):
     "The view and its controls. Each control's `value` can be set from Python too."
 
     def __init__(self, model: Fitted, frames: Sequence[Scan]) -> None:
-        self._model, self._table = model, trait_table(model)
-        self._whole = _stage(frames, model.series, 150)
+        self._series = model.series
+        self._table = trait_table(model)
+        self._whole = _stage(frames, model.series, _FOLLOWED_IN_PLANT)
         self._leaf_stage = cache(partial(_canonical_stage, model.plant, self._whole))
         self._paint = cache(partial(paint, model, frames))
-        self.view, self._screen, self.caption = _empty_view(), _Screen(), widgets.HTML()
-        super().__init__([*self._controls(), self._screen, self.caption])
+        traces = [cloud_trace([], name=name, **style) for name, style in _TRACES.items()]
+        self.view = go.Figure(traces, base_layout(height=500, showlegend=False, hovermode=False))
+        self._screen = _Screen()
+        self.caption = widgets.HTML()
+        super().__init__([self._time_controls(), self._choices(), self._screen, self.caption])
         self._draw_all()
 
-    def _controls(self) -> list[widgets.HBox]:
+    def _time_controls(self) -> widgets.HBox:
         days = [(day_label(round(frame.day, 2)), frame.day) for frame in self._whole.frames]
-        leaves = [organ for organ in self._model.series.organ_ids if organ != STEM] or [STEM]
-        snug = {"style": {"description_width": "initial"}, "layout": {"width": "auto"}}
-        self.day = widgets.SelectionSlider(
-            options=days, index=len(days) - 1, description="Day", **snug
-        )
+        last = len(days) - 1
+        self.day = widgets.SelectionSlider(options=days, index=last, description="Day", **_SNUG)
         self.day.layout.margin = "2px 12px"
         self.day.layout.flex = "1 1 200px"
-        self.play = widgets.Play(len(days) - 1, max=len(days) - 1, interval=120)
-        widgets.jslink((self.play, "value"), (self.day, "index"))
-        names = [(organ_name(leaf), leaf) for leaf in leaves]
-        self.leaf = widgets.Dropdown(options=names, description="Leaf", **snug)
-        self.trait = widgets.Dropdown(options=list(_TRAITS.items()), description="Trait", **snug)
-        self.frame = widgets.ToggleButtons(
-            options=["Plant", "Canonical"], style={"button_width": "7em"}
-        )
-        self.layers = {
-            name: widgets.Checkbox(description=name, indent=False, **snug) for name in _LAYERS
-        }
-        choices = [self.frame, self.leaf, self.trait, *self.layers.values()]
         self.day.observe(lambda _: self._draw_day(), "value")
+        self.play = widgets.Play(last, max=last, interval=_FRAME_MS)
+        widgets.jslink((self.play, "value"), (self.day, "index"))
+        return widgets.HBox([self.play, self.day], layout=_ROW)
+
+    def _choices(self) -> widgets.HBox:
+        series = self._series
+        organs = [organ for organ in series.organ_ids if organ != series.main_stem]
+        names = {series.organ_name(organ): organ for organ in organs or series.organ_ids}
+        title = "Leaf" if organs == series.organs_of("leaf") else "Organ"
+        self.leaf = widgets.Dropdown(options=names, description=title, **_SNUG)
+        self.trait = widgets.Dropdown(options=_TRAITS, description="Trait", **_SNUG)
+        self.frame = widgets.ToggleButtons(options=["Plant", "Canonical"])
+        self.frame.style.button_width = "7em"
+        switch = partial(widgets.Checkbox, indent=False, **_SNUG)
+        self.layers = {name: switch(description=name) for name in _SWITCHES}
+        choices = [self.frame, self.leaf, self.trait, *self.layers.values()]
         for choice in choices:
             choice.layout.margin = "2px 14px 2px 2px"
             choice.observe(lambda _: self._draw_all(), "value")
-        return [_row(self.play, self.day), _row(*choices)]
+        return widgets.HBox(choices, layout=_ROW)
 
     @property
     def _shown(self) -> _Stage:
@@ -173,17 +218,15 @@ class Explorer(widgets.VBox):
         return self._paint("growth" if self.layers["Growth rate"].value else "organ")
 
     def _draw_all(self) -> None:
-        self.curve = plot_curves(
-            self._table[self._table.organ == self.leaf.value], self.trait.value
-        )
-        first, last = self._model.series.days[[0, -1]]
-        top = np.nanmax(np.hstack([1, *(trace.y for trace in self.curve.data)]))
-        self.curve.update_layout(  # with fixed ranges, moving the line redraws nothing else
-            xaxis_range=[first - (last - first) / 30, last + (last - first) / 30],
-            yaxis_range=[0, 1.05 * top],
-            shapes=[{"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line_width": 1}],
-            showlegend=False,
-        )
+        "Draw the curve and the view, after a choice has changed."
+        rows = self._table[self._table.organ == self.leaf.value]
+        self.curve = plot_curves(rows, self.trait.value, self._series)
+        # With fixed ranges, moving the cursor redraws nothing else.
+        first, last = self._series.days[[0, -1]]
+        margin = _DAY_MARGIN * (last - first)
+        top = _HEADROOM * np.nanmax(np.hstack([1, *(trace.y for trace in self.curve.data)]))
+        self.curve.update_layout(xaxis_range=[first - margin, last + margin], yaxis_range=[0, top])
+        self.curve.update_layout(shapes=[_CURSOR], showlegend=False)
         self.view.update_layout(scene=self._shown.scene, meta=self.frame.value)
         self.view.data[0].marker.update(self._colours.scale)
         with self._screen.hold_sync():
@@ -191,37 +234,34 @@ class Explorer(widgets.VBox):
             self._draw_day()
 
     def _draw_day(self) -> None:
+        "Draw the view on the slider's day."
         stage, index, leaf = self._shown, self.day.index, self.leaf.value
-        frame, colours = stage.frames[index], self._colours.colours[index]
+        frame = stage.frames[index]
+        colours = self._colours.colours[index]
         if stage is not self._whole:
             colours = colours[self._whole.frames[index].organs == leaf]
-        scan = min(stage.scans, key=lambda scan: abs(scan.day - frame.day))
-        layers = {
-            "Scans": (sample(scan.points, 3000), f"Black: the scan of day {day_label(scan.day)}."),
-            "Velocity": (
-                _arrows(stage.paths[index], stage.shafts[index]),
-                f"Arrows: {stage.arrow_days:g} days' motion at the present speed.",
-            ),
-            "Trails": (_lines(stage.paths[np.r_[0:index:2, index]]), "Lines: paths so far."),
-        }
-        layers = {name: layer for name, layer in layers.items() if self.layers[name].value}
-        named = [organ for organ in frame.organ_ids if organ != STEM]
+        absent = f"{self._series.organ_name(leaf)} is not there on this day."
+        notes = [] if leaf in frame.organs else [absent]
+        tops = [points[points[:, 2].argmax()] for points in map(frame.organ, frame.organ_ids)]
+        tags = [organ_tag(self._series, organ) for organ in frame.organ_ids]
         with self.view.batch_update():
-            model, *others, names = self.view.data
+            model, *layers, names = self.view.data
             model.update(cloud_trace(frame.points, marker={"color": colours}))
-            for trace in others:
-                trace.update(cloud_trace(layers[trace.name][0] if trace.name in layers else []))
-            tops = [points[points[:, 2].argmax()] for points in map(frame.organ, named)]
-            names.update(cloud_trace(tops, text=list(map(str, named))))
+            names.update(cloud_trace(tops, text=tags))
+            for trace in layers:
+                is_on = self.layers[trace.name].value
+                points, note = _layer(trace.name, stage, index) if is_on else ([], "")
+                trace.update(cloud_trace(points))
+                notes.append(note)
         with self._screen.hold_sync():
-            self._screen.view, self._screen.day = self.view.to_json(), frame.day
-        absent = f"{organ_name(leaf)} is not there on this day." * (leaf not in frame.organs)
-        self.caption.value = " ".join([absent, *(note for _, note in layers.values())]).strip()
+            self._screen.view = self.view.to_json()
+            self._screen.day = frame.day
+        self.caption.value = " ".join(note for note in notes if note)
 
     def __repr__(self) -> str:
-        return f"Explorer({self._model.series.name!r}): open it in JupyterLab"
+        return f"Explorer({self._series.name!r}): open it in JupyterLab"
 
-
+# %% ../../nbs/api/viz/explorer.ipynb #8929c938
 def explore(
     model: Fitted,
     *,
@@ -229,4 +269,6 @@ def explore(
     frames: int = 64,
 ) -> Explorer:
     "Controls for JupyterLab: play time, pick a leaf, change the frame, and switch layers."
+    if len(model.series) < 2:
+        raise QueryError(f"{model.series.name} has one scan, so no growth to explore. Use plot().")
     return Explorer(model, film(model, film_days(model.series.days, frames), points))

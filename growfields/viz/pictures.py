@@ -8,7 +8,9 @@ __all__ = ['Camera', 'splat', 'captioned', 'contact_sheet', 'write_contact_sheet
 # %% ../../nbs/api/viz/pictures.ipynb #997402a0
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, sqrt
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -18,17 +20,20 @@ from scipy.spatial import KDTree
 from ..geometry.clouds import sample
 from ..geometry.poses import UP, turn_about_z
 from ..io.atomic import atomic
-from ..scans import Growth, Scan
-from .colours import INK, PALETTE, day_label, scan_rows
+from ..scans import STEM, Growth, PlantSeries, Scan
+from .colours import GRID, INK, PALETTE, day_label, organ_tag, scan_rows
 from .film import film, film_days, round_step
 
 # %% ../../nbs/api/viz/pictures.ipynb #112365c5
 _FOOT = 30  # pixels kept free for the caption
+_MARGIN = 8  # pixels kept free on every side
+_TURN = 0.5  # radians from facing the plant's widest side
+_ELEVATION = np.radians(30)  # of the camera above the horizon
 
 
 @dataclass(frozen=True)
 class Camera:
-    "An orthographic view."
+    "A view without perspective."
 
     axes: np.ndarray  # (3, 3) rows: right, down, away
     centre: np.ndarray  # (3,) along those axes, mm
@@ -36,94 +41,132 @@ class Camera:
     size: tuple[int, int]  # width and height, pixels
 
     @classmethod
-    def around(
-        cls, scans: Sequence[Scan], size: tuple[int, int], elevation: float = 30
-    ) -> "Camera":
-        "The view that holds all of `scans`, from `elevation` degrees above the horizon."
+    def around(cls, scans: Sequence[Scan], size: tuple[int, int]) -> "Camera":
+        "The view that holds all of `scans` in a picture of `size`."
         points = np.vstack([np.zeros(3), *(scan.points for scan in scans)])
-        x, y = np.linalg.eigh(points[:, :2].T @ points[:, :2])[1][:, 1]
-        right, tilt = turn_about_z(0.5) @ [x, y, 0], np.radians(elevation)
-        away = np.cos(tilt) * np.cross(UP, right) - np.sin(tilt) * UP
+        ground = points[:, :2]
+        _, directions = np.linalg.eigh(ground.T @ ground)  # the widest comes last
+        right = turn_about_z(_TURN) @ np.append(directions[:, -1], 0)
+        away = np.cos(_ELEVATION) * np.cross(UP, right) - np.sin(_ELEVATION) * UP
         axes = np.array([right, np.cross(away, right), away])
         seen = axes @ points.T
         low, high = seen.min(axis=1), seen.max(axis=1)
-        room = np.array(size) - [16, 16 + _FOOT]
+        room = np.array(size) - 2 * _MARGIN - [0, _FOOT]
         return cls(axes, (low + high) / 2, (room / (high - low + 1e-9)[:2]).min(), size)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
-        "(N, 3) column, row and depth, in pixels."
-        middle = [self.size[0] / 2, (self.size[1] - _FOOT) / 2, 0]
+        "(N, 3) column, row and depth of (N, 3) `points`, in pixels."
+        width, height = self.size
+        middle = [width / 2, (height - _FOOT) / 2, 0]
         return (points @ self.axes.T - self.centre) * self.scale + middle
 
-# %% ../../nbs/api/viz/pictures.ipynb #c5c26f26
+# %% ../../nbs/api/viz/pictures.ipynb #28f098c5
+_NEIGHBOUR = 24  # a disc's diameter is the usual distance to this neighbour of a point
+_PROBES = 60  # points of an organ at which that is measured
+_LEAST_RADIUS = 1.5  # pixels
+_MOST_RADIUS = 6
+
+
 def _radii(places: np.ndarray, organs: np.ndarray) -> np.ndarray:
-    "(N,) disc radii in pixels."
+    "(N,) disc radii for points at (N, 3) `places`, all in pixels."
     radii = np.ones(len(places))
     for organ in np.unique(organs):
         own = places[organs == organ]
-        radii[organs == organ] = 0.5 * np.median(
-            KDTree(own, balanced_tree=False).query(sample(own, 60), [24])[0]
-        )
-    return radii.clip(1.5, 6)
+        gaps, _ = KDTree(own, balanced_tree=False).query(sample(own, _PROBES), [_NEIGHBOUR])
+        radii[organs == organ] = np.median(gaps) / 2
+    return radii.clip(_LEAST_RADIUS, _MOST_RADIUS)
 
 
-def splat(scan: Scan, camera: Camera) -> Image.Image:
-    "A picture of `scan`, coloured by organ."
-    width, height = 2 * np.array(camera.size)
-    places = 2 * camera(scan.points)
-    order = places[:, 2].argsort()
-    places, radii = places[order], _radii(places, scan.organs)[order]
-    columns, rows = places[:, :2].round().clip(6, [width - 7, height - 7]).astype(int).T
-    pixels, nearest = rows * width + columns, np.full(height * width, len(scan))
+def _nearest_points(places: np.ndarray, radii: np.ndarray, size: np.ndarray) -> np.ndarray:
+    "(height, width) the first of the N `places` whose disc covers each pixel, or N if none does."
+    width, height = size
+    columns, rows = places[:, :2].round().clip(_MOST_RADIUS, size - 1 - _MOST_RADIUS).astype(int).T
+    centres = rows * width + columns  # pixels are numbered row by row
+    down, across = np.mgrid[-_MOST_RADIUS : _MOST_RADIUS + 1, -_MOST_RADIUS : _MOST_RADIUS + 1]
+    nearest = np.full(height * width, len(places))
     for radius in np.unique(radii):
-        ranks, (down, across) = np.flatnonzero(radii == radius), np.mgrid[-6:7, -6:7]
+        points = np.flatnonzero(radii == radius)
         disc = (down * width + across)[np.hypot(down, across) <= radius]
-        np.minimum.at(nearest, (pixels[ranks, None] + disc).ravel(), ranks.repeat(len(disc)))
-    nearest = nearest.reshape(height, width)
+        np.minimum.at(nearest, (centres[points, None] + disc).ravel(), points.repeat(len(disc)))
+    return nearest.reshape(height, width)
+
+# %% ../../nbs/api/viz/pictures.ipynb #69bf521c
+_OVERSIZE = 2
+_SURROUNDINGS = 13  # pixels across the square whose mean depth a pixel is compared with
+_SHADOW_DEPTH = 6  # lying this many pixels behind it darkens as much as a slope of 45°
+_AMBIENT = 0.68  # brightness that every pixel has
+_DIRECT = 0.42  # further brightness of one that faces the camera
+
+
+def _light(depth: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    "The brightness of each pixel that is `covered`, from a picture of `depth` that is 0 elsewhere."
+    share_covered = uniform_filter(covered.astype(np.float32), _SURROUNDINGS)
+    around = uniform_filter(depth, _SURROUNDINGS) / share_covered.clip(min=1e-3)
+    down, across = np.gradient(around)
+    slope = np.hypot(down[covered], across[covered])
+    behind = (depth - around)[covered].clip(min=0)
+    return _AMBIENT + _DIRECT / np.sqrt(1 + slope**2 + (behind / _SHADOW_DEPTH) ** 2)
+
+
+def splat(scan: Scan, camera: Camera, main_stem: int | None = STEM) -> Image.Image:
+    "A picture of `scan`, coloured by organ."
+    places = _OVERSIZE * camera(scan.points)
+    order = places[:, 2].argsort()
+    radii = _radii(places, scan.organs)
+    nearest = _nearest_points(places[order], radii[order], _OVERSIZE * np.array(camera.size))
     covered = nearest < len(scan)
-    depth = np.r_[places[:, 2], 0].astype(np.float32)[nearest]
-    weight = uniform_filter(covered.astype(np.float32), 13)
-    around = uniform_filter(depth, 13) / weight.clip(1e-3)
-    slope = np.hypot(*(change[covered] for change in np.gradient(around)))
-    behind = (depth - around)[covered].clip(0)
-    light = 0.68 + 0.42 / np.sqrt(1 + slope**2 + (behind / 6) ** 2)
-    picture = np.full((height, width, 3), 255, np.uint8)
-    colours = PALETTE[scan_rows(scan)[order]][nearest[covered]]
-    picture[covered] = (colours * light[:, None]).clip(0, 255)
-    return Image.fromarray(picture).reduce(2)
+    shown = order[nearest[covered]]  # the scan's row for each covered pixel
+    depth = np.zeros(nearest.shape, np.float32)
+    depth[covered] = places[shown, 2]
+    colours = PALETTE[scan_rows(scan, main_stem)[shown]]
+    picture = np.full((*nearest.shape, 3), 255, np.uint8)
+    picture[covered] = (colours * _light(depth, covered)[:, None]).clip(0, 255)
+    return Image.fromarray(picture).reduce(_OVERSIZE)
+
+# %% ../../nbs/api/viz/pictures.ipynb #e952a62c
+_BAR_SHARE = 1 / 6  # of the picture's width that the scale bar takes, roughly
+_INSET = 10  # pixels from the picture's edge to its text
 
 
-def captioned(scan: Scan, camera: Camera, caption: str) -> Image.Image:
-    "The picture with a caption and a scale bar."
-    picture, (width, height) = splat(scan, camera), camera.size
+def captioned(
+    scan: Scan, camera: Camera, caption: str, main_stem: int | None = STEM
+) -> Image.Image:
+    "The picture of `scan`, with a caption on the left and a scale bar on the right."
+    picture = splat(scan, camera, main_stem)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
-    length = round_step(width / 6 / camera.scale)
-    pen.line([(width - 10 - length * camera.scale, height - 8), (width - 10, height - 8)], INK, 2)
-    pen.text((width - 10, height - 14), f"{length:g} mm", INK, font, anchor="rs")
-    pen.text((10, height - 10), caption, INK, font, anchor="ls")
+    right, bottom = picture.width - _INSET, picture.height - _INSET
+    length = round_step(_BAR_SHARE * picture.width / camera.scale)  # mm
+    pen.line([(right - length * camera.scale, bottom + 2), (right, bottom + 2)], INK, width=2)
+    pen.text((right, bottom - 4), f"{length:g} mm", INK, font, anchor="rs")
+    pen.text((_INSET, bottom), caption, INK, font, anchor="ls")
     return picture
 
 # %% ../../nbs/api/viz/pictures.ipynb #f25b0f80
+_SHEET_SHAPE = 1.5  # its width over its height, roughly
+_TAG: dict[str, Any] = {
+    "anchor": "mm",
+    "font_size": 12,
+    "stroke_width": 1.5,
+    "stroke_fill": "white",
+}
+_TAG_RISE = 8  # pixels above the middle of its organ
+
+
 def contact_sheet(scans: Sequence[Scan], tile: int = 260) -> Image.Image:
-    "All of `scans`, which are in one frame, in rows of tiles that are `tile` pixels wide."
-    camera, across = Camera.around(scans, (tile, tile)), int(np.ceil(np.sqrt(1.5 * len(scans))))
-    sheet = Image.new("RGB", (tile * across, tile * -(-len(scans) // across)), "white")
+    "A series, or any list of seedlings' scans in one frame, in tiles that are `tile` pixels wide."
+    camera = Camera.around(scans, (tile, tile))
+    across = min(ceil(sqrt(_SHEET_SHAPE * len(scans))), len(scans))
+    sheet = Image.new("RGB", (tile * across, tile * ceil(len(scans) / across)), "white")
     for index, scan in enumerate(scans):
-        picture = captioned(scan, camera, f"day {day_label(scan.day)}")
+        series = scans if isinstance(scans, PlantSeries) else PlantSeries([scan])
+        picture = captioned(scan, camera, f"day {day_label(scan.day)}", series.main_stem)
         pen = ImageDraw.Draw(picture)
-        pen.rectangle([0, 0, tile - 1, tile - 1], outline="#e4e4e4")
-        for organ in filter(None, scan.organ_ids):
-            column, row, _ = np.median(camera(scan.organ(organ)), axis=0)
-            pen.text(
-                (column, row - 8),
-                str(organ),
-                INK,
-                anchor="mm",
-                font_size=12,
-                stroke_width=1.5,
-                stroke_fill="white",
-            )
-        sheet.paste(picture, (index % across * tile, index // across * tile))
+        pen.rectangle([0, 0, tile - 1, tile - 1], outline=GRID)
+        for organ in scan.organ_ids:
+            x, y, _ = np.median(camera(scan.organ(organ)), axis=0)
+            pen.text((x, y - _TAG_RISE), organ_tag(series, organ), INK, **_TAG)
+        row, column = divmod(index, across)
+        sheet.paste(picture, (column * tile, row * tile))
     return sheet
 
 
@@ -132,16 +175,29 @@ def write_contact_sheet(scans: Sequence[Scan], path: str | Path) -> None:
     with atomic(path) as scratch:
         contact_sheet(scans).save(scratch, "PNG")
 
-# %% ../../nbs/api/viz/pictures.ipynb #b2797498
-def _shared_palette(scans: Sequence[Scan]) -> Image.Image:
+# %% ../../nbs/api/viz/pictures.ipynb #84f3c7b7
+_GREYS = np.linspace([255] * 3, [34] * 3, 8)  # from white to the caption's ink
+_SHADES = np.linspace(0.72, 1.1, 8)  # brightnesses of each colour
+_EDGE_SHADE = 0.85  # the usual brightness at an organ's edge
+_EDGE_SHARES = (0.25, 0.5, 0.75)  # of a pixel there that the organ covers
+
+
+def _shared_palette(scans: Sequence[Scan], main_stem: int | None) -> Image.Image:
     "Greys for the caption, and each colour in use: shaded, and blended with white at its edge."
-    used = PALETTE[np.unique(np.hstack([scan_rows(scan) for scan in scans]))].astype(float)
-    shades = [used * light for light in np.linspace(0.72, 1.1, 8)]
-    edges = [0.85 * used * share + 255 * (1 - share) for share in (0.25, 0.5, 0.75)]
-    colours = np.vstack([np.linspace([255] * 3, [34] * 3, 8), *shades, *edges])
-    holder = Image.new("P", (1, 1))
-    holder.putpalette(colours.clip(0, 255).astype(np.uint8).tobytes())
+    rows = np.unique(np.hstack([scan_rows(scan, main_stem) for scan in scans]))
+    used = PALETTE[rows].astype(float)
+    shades = [used * light for light in _SHADES]
+    edges = [_EDGE_SHADE * used * share + 255 * (1 - share) for share in _EDGE_SHARES]
+    holder = Image.new("P", (1, 1))  # Pillow takes a palette only as part of a picture
+    holder.putpalette(np.vstack([_GREYS, *shades, *edges]).clip(0, 255).astype(np.uint8).tobytes())
     return holder
+
+# %% ../../nbs/api/viz/pictures.ipynb #5a6a82f2
+_GIF_POINTS = 20_000  # in each frame
+_PLAY_MS = 4000  # for all frames but the last
+_SHORTEST_MS = 20  # for one; browsers slow down a GIF that asks for less
+_HOLD_MS = 1200  # for the last
+_SHORT_SERIES = 3  # days; a shorter one is captioned to two decimals
 
 
 def write_gif(
@@ -153,21 +209,16 @@ def write_gif(
     size: tuple[int, int] = (440, 400),  # pixels
 ) -> None:
     "The growing plant as a looping GIF of about five seconds."
-    scanned = growth.series.days
-    scans = film(growth, film_days(scanned, frames, forecast), 20_000)
-    camera, decimals = Camera.around(scans, size), 1 if np.ptp(scanned) >= 3 else 2
-    pictures = [
-        captioned(
-            scan,
-            camera,
-            f"day {scan.day:.{decimals}f}" + ", forecast" * bool(scan.day > scanned[-1]),
-        )
-        for scan in scans
-    ]
-    shared = _shared_palette(scans)
-    first, *rest = (
-        picture.quantize(palette=shared, dither=Image.Dither.NONE) for picture in pictures
-    )
-    durations = [max(4000 // len(pictures), 20)] * len(rest) + [1200]
+    scanned, stem = growth.series.days, growth.series.main_stem
+    scans = film(growth, film_days(scanned, frames, forecast), _GIF_POINTS)
+    camera, palette = Camera.around(scans, size), _shared_palette(scans, stem)
+    decimals = 2 if np.ptp(scanned) < _SHORT_SERIES else 1
+    pictures = []
+    for scan in scans:
+        warning = ", forecast" if scan.day > scanned[-1] else ""
+        picture = captioned(scan, camera, f"day {scan.day:.{decimals}f}{warning}", stem)
+        pictures.append(picture.quantize(palette=palette, dither=Image.Dither.NONE))
+    first, *rest = pictures
+    durations = [max(_PLAY_MS // len(pictures), _SHORTEST_MS)] * len(rest) + [_HOLD_MS]
     with atomic(path) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
