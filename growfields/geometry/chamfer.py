@@ -9,8 +9,9 @@ __all__ = ['chamfer_distance']
 import numpy as np
 from scipy.spatial import KDTree
 
-# %% ../../nbs/api/geometry/chamfer.ipynb #6178a9c4
+# %% ../../nbs/api/geometry/chamfer.ipynb #311d703c
 def chamfer_distance(first: np.ndarray, second: np.ndarray) -> float:
-    "Between two (N, 3) arrays, in their unit squared."
-    pairs = [(first, second), (second, first)]
-    return sum(float((KDTree(cloud).query(other)[0] ** 2).mean()) for cloud, other in pairs)
+    "The Chamfer distance between (N, 3) and (M, 3) points, in their unit squared."
+    forward, _ = KDTree(second).query(first)
+    back, _ = KDTree(first).query(second)
+    return float(np.mean(forward**2) + np.mean(back**2))

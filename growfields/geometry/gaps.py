@@ -22,100 +22,112 @@ Gaps = tuple[Tensor, Tensor]  # squared: forward (B, P), and back (B, M) with 0 
 
 
 def _torch_gaps(moving: Tensor, targets: Tensor, counts: Tensor) -> Gaps:
+    "The gaps, from a (B, P, M) table of all distances."
     real = torch.arange(targets.shape[1], device=targets.device) < counts[:, None]
     with torch.no_grad():
         centre = moving.mean(dim=1, keepdim=True)  # small numbers keep the product exact
-        distances = torch.cdist(moving - centre, targets - centre).masked_fill_(
-            ~real[:, None], torch.inf
-        )
+        distances = torch.cdist(moving - centre, targets - centre)
+        distances.masked_fill_(~real[:, None], torch.inf)
     forward = moving - targets.take_along_dim(distances.argmin(dim=2)[..., None], dim=1)
     back = targets - moving.take_along_dim(distances.argmin(dim=1)[..., None], dim=1)
     return forward.square().sum(dim=2), back.square().sum(dim=2) * real
 
-
+# %% ../../nbs/api/geometry/gaps.ipynb #4461c048
 def _pytorch3d_gaps(moving: Tensor, targets: Tensor, counts: Tensor) -> Gaps:
+    "The gaps, from PyTorch3D's search for nearest neighbours."
     from pytorch3d.ops import knn_points
 
-    forward, back = (
-        knn_points(moving, targets, lengths2=counts),
-        knn_points(targets, moving, lengths1=counts),
-    )
+    forward = knn_points(moving, targets, lengths2=counts)
+    back = knn_points(targets, moving, lengths1=counts)
     return forward.dists[..., 0], back.dists[..., 0]
 
-# %% ../../nbs/api/geometry/gaps.ipynb #b61496bd
+# %% ../../nbs/api/geometry/gaps.ipynb #91fbc398
+_LARGEST_KEY = np.int32(2**31 - 1)
+
+
 @numba.njit(fastmath=True, cache=True, nogil=True)
-def _search(moving: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...]:
-    "Each point's partner and the squared gap to it: forward, then back."
-    (pairs, size, _), room = moving.shape, targets.shape[1]
-    ahead, behind = np.zeros((pairs, size), np.int32), np.zeros((pairs, room), np.int32)
-    forward, back = np.zeros((pairs, size), np.float32), np.zeros((pairs, room), np.float32)
-    index_bits = np.int32(2 ** int(np.ceil(np.log2(max(size, room)))) - 1)
-    for pair in range(pairs):
-        count, points = counts[pair], moving[pair]
-        xs, ys, zs = targets[pair, :count].T.copy()
-        best = np.full(count, np.int32(2**31 - 1))
+def _find_partners(
+    moving: np.ndarray, targets: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    "(B, P) the nearest target to each moving point, and (B, M) the nearest point to each target."
+    nearest_target = np.zeros(moving.shape[:2], np.int32)
+    nearest_point = np.zeros(targets.shape[:2], np.int32)
+    size = moving.shape[1]
+    index_bits = np.int32(2 ** int(np.ceil(np.log2(max(size, targets.shape[1])))) - 1)
+    for pair, count in enumerate(counts):
+        xs, ys, zs = targets[pair, :count].T.copy()  # each coordinate side by side in memory
+        back_keys = np.full(count, _LARGEST_KEY)
         for point in range(size):
-            x, y, z = points[point]
-            least = np.int32(2**31 - 1)
+            x, y, z = moving[pair, point]
+            forward_key = _LARGEST_KEY
             for target in range(count):
-                squared = np.float32(
-                    (xs[target] - x) ** 2 + (ys[target] - y) ** 2 + (zs[target] - z) ** 2
-                )
-                key = np.int32(squared.view(np.int32) & ~index_bits)
-                least = min(least, np.int32(key | np.int32(target)))
-                best[target] = min(best[target], np.int32(key | np.int32(point)))
-            ahead[pair, point] = target = min(int(least & index_bits), count - 1)
-            forward[pair, point] = (
-                (xs[target] - x) ** 2 + (ys[target] - y) ** 2 + (zs[target] - z) ** 2
-            )
+                squared = (xs[target] - x) ** 2 + (ys[target] - y) ** 2 + (zs[target] - z) ** 2
+                key = np.int32(np.float32(squared).view(np.int32) & ~index_bits)
+                forward_key = min(forward_key, np.int32(key | np.int32(target)))
+                back_keys[target] = min(back_keys[target], np.int32(key | np.int32(point)))
+            nearest_target[pair, point] = min(forward_key & index_bits, count - 1)
         for target in range(count):
-            behind[pair, target] = point = min(best[target] & index_bits, size - 1)
-            x, y, z = points[point, 0], points[point, 1], points[point, 2]
-            back[pair, target] = (
-                (xs[target] - x) ** 2 + (ys[target] - y) ** 2 + (zs[target] - z) ** 2
-            )
-    return ahead, behind, forward, back
+            nearest_point[pair, target] = min(back_keys[target] & index_bits, size - 1)
+    return nearest_target, nearest_point
 
-
+# %% ../../nbs/api/geometry/gaps.ipynb #60b6f0ec
 @numba.njit(fastmath=True, cache=True, nogil=True)
-def _pull(
+def _squared_gaps(
+    points: np.ndarray,  # (B, N, 3)
+    others: np.ndarray,  # (B, M, 3)
+    partners: np.ndarray,  # (B, N) rows of `others`
+    counts: np.ndarray,  # (B,) how many of `points` are real
+) -> np.ndarray:
+    "(B, N) the squared distance from each point to its partner; 0 for padding."
+    gaps = np.zeros(partners.shape, np.float32)
+    for pair, count in enumerate(counts):
+        for row in range(count):
+            a, b = points[pair, row], others[pair, partners[pair, row]]
+            gaps[pair, row] = (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2
+    return gaps
+
+# %% ../../nbs/api/geometry/gaps.ipynb #15b4ded1
+@numba.njit(fastmath=True, cache=True, nogil=True)
+def _gradient(
     moving: np.ndarray,
     targets: np.ndarray,
     counts: np.ndarray,
-    ahead: np.ndarray,
-    behind: np.ndarray,
-    forward: np.ndarray,
-    back: np.ndarray,
+    nearest_target: np.ndarray,  # (B, P)
+    nearest_point: np.ndarray,  # (B, M)
+    forward: np.ndarray,  # (B, P) the loss's gradient for each forward gap
+    back: np.ndarray,  # (B, M) and for each back gap
 ) -> np.ndarray:
-    "The gradient for `moving`, from those for the `forward` and `back` gaps."
+    "(B, P, 3) the loss's gradient for `moving`."
     gradient = np.empty_like(moving)
-    for pair in range(len(moving)):
-        points, others, pull = moving[pair], targets[pair], gradient[pair]
-        for point, target in enumerate(ahead[pair]):
+    for pair, count in enumerate(counts):
+        for point, target in enumerate(nearest_target[pair]):
             for axis in range(3):
-                pull[point, axis] = (
-                    2 * forward[pair, point] * (points[point, axis] - others[target, axis])
-                )
-        for target, point in enumerate(behind[pair, : counts[pair]]):
+                offset = moving[pair, point, axis] - targets[pair, target, axis]
+                gradient[pair, point, axis] = 2 * forward[pair, point] * offset
+        for target, point in enumerate(nearest_point[pair, :count]):
             for axis in range(3):
-                pull[point, axis] += (
-                    2 * back[pair, target] * (points[point, axis] - others[target, axis])
-                )
+                offset = moving[pair, point, axis] - targets[pair, target, axis]
+                gradient[pair, point, axis] += 2 * back[pair, target] * offset
     return gradient
 
-
+# %% ../../nbs/api/geometry/gaps.ipynb #6a279647
 class _CompiledGaps(torch.autograd.Function):
+    "The compiled loops, as one step that PyTorch can differentiate."
+
     @staticmethod
-    def forward(ctx: Any, *clouds: Tensor) -> Gaps:
-        arrays = [cloud.detach().contiguous().numpy() for cloud in clouds]
-        ahead, behind, forward, back = _search(*arrays)
-        ctx.arrays = (*arrays, ahead, behind)
+    def forward(ctx: Any, *inputs: Tensor) -> Gaps:
+        moving, targets, counts = (tensor.detach().contiguous().numpy() for tensor in inputs)
+        nearest_target, nearest_point = _find_partners(moving, targets, counts)
+        ctx.arrays = (moving, targets, counts, nearest_target, nearest_point)
+        sizes = np.full_like(counts, moving.shape[1])
+        forward = _squared_gaps(moving, targets, nearest_target, sizes)
+        back = _squared_gaps(targets, moving, nearest_point, counts)
         return torch.from_numpy(forward), torch.from_numpy(back)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        pull = _pull(*ctx.arrays, *(gradient.contiguous().numpy() for gradient in gradients))
-        return torch.from_numpy(pull), None, None
+        pull = _gradient(*ctx.arrays, *(gradient.contiguous().numpy() for gradient in gradients))
+        return torch.from_numpy(pull), None, None  # the targets and counts do not move
 
 # %% ../../nbs/api/geometry/gaps.ipynb #7c85e618
 def gap_finder(backend: str, device: torch.device) -> Callable[[Tensor, Tensor, Tensor], Gaps]:

@@ -13,15 +13,48 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
 
-# %% ../../nbs/api/geometry/outlines.ipynb #aa6ca305
-def _regions(neighbours: np.ndarray, crossable: np.ndarray) -> np.ndarray:
+# %% ../../nbs/api/geometry/outlines.ipynb #b7bfbf50
+def _regions(
+    neighbours: np.ndarray,  # (T, 3) the triangle beyond each side; T stands for the outside
+    crossable: np.ndarray,  # (T, 3) for each side
+) -> np.ndarray:
     "(T + 1,) labels shared by triangles that `crossable` sides connect; the last is the outside."
     triangles, sides = np.nonzero(crossable)
     links = (np.ones(len(sides)), (triangles, neighbours[triangles, sides]))
-    return connected_components(csr_array(links, shape=(len(neighbours) + 1,) * 2), False)[1]
+    count = len(neighbours) + 1
+    return connected_components(csr_array(links, shape=(count, count)), directed=False)[1]
 
-# %% ../../nbs/api/geometry/outlines.ipynb #2775c298
-LOOSE, TIGHT = 4.0, 2.4  # the longest edge that stops peeling, in point spacings
+
+def _peel(neighbours: np.ndarray, long_sides: np.ndarray) -> np.ndarray:
+    "(T + 1,) True for the triangles that cannot be reached from outside across `long_sides`."
+    regions = _regions(neighbours, long_sides)
+    return regions != regions[-1]
+
+# %% ../../nbs/api/geometry/outlines.ipynb #23cf1a7d
+# From flat shapes of known area, as are the constants in the next two cells
+_SMOOTH_GAP = 0.07  # spacings: the gap of an outline that peeling harder leaves as it is
+_GAP_PER_LOSS = 1.3  # further gap, for each unit of depth that peeling harder takes away
+_EVEN_RATIOS = (0.45, 0.7)  # a short side over a usual one: up to this random, from this even
+_EVEN_SPACINGS, _EVEN_NOISES = 0.03, 0.35  # spacings and noises less gap, in an even cloud
+_TWINS_WITHIN = 0.1  # spacings: points this close are one point, seen from both sides
+
+
+def _gap_by_count(outer: int, total: float, area: float, perimeter: float) -> float:
+    "The gap if the points are random, and `outer` of their `total` lie on or beyond the outline."
+    return area * outer / max(total - outer, outer) / perimeter
+
+
+def _gap_by_roughness(loss: float, lengths: np.ndarray, spacing: float, noise: float) -> float:
+    "The gap if peeling harder takes away a depth of `loss`; `lengths` are the triangles' sides."
+    short, usual = np.quantile(lengths, [0.1, 0.5])
+    evenness = np.interp(short / (usual + 1e-30), _EVEN_RATIOS, [0, 1])
+    outward = evenness * (
+        _EVEN_SPACINGS * spacing + _EVEN_NOISES * noise
+    )  # thinning keeps outliers
+    return float(_SMOOTH_GAP * spacing + _GAP_PER_LOSS * loss - outward)
+
+# %% ../../nbs/api/geometry/outlines.ipynb #edb64e28
+_NOISE_PUSH, _NOISE_POWER = 0.82, 4 / 3  # in that equation; neither has a unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +62,29 @@ class Outline:
     "The region that a cloud covers."
 
     triangles: np.ndarray  # (T, 3) rows of the points, anticlockwise
-    areas: np.ndarray  # (T,)
+    areas: np.ndarray  # (T,) mm²
     edges: np.ndarray  # (E, 2) rows of the points along the outline
-    perimeter: float
-    spacing: float  # between neighbouring points
+    perimeter: float  # mm
+    spacing: float  # mm between neighbouring points
     gap: float  # mean distance from the outline out to the true edge, were there no noise
-    noise: float
-    pieces: int  # parts that each hold a twentieth of the triangles or more
+    noise: float  # standard deviation of a point's position, mm
+    pieces: int  # how many large parts it falls into
 
     @property
     def rim(self) -> float:
-        "The same distance, allowing for noise."
-        return self.gap - 0.82 * self.spacing * (self.noise / self.spacing) ** (4 / 3)
+        "The mean distance from the outline out to the true edge, allowing for noise."
+        return self.gap - _NOISE_PUSH * self.spacing * (self.noise / self.spacing) ** _NOISE_POWER
 
     @property
     def area(self) -> float:
+        "The triangles and the rim; a negative rim takes away half of the area at most."
         inner = self.areas.sum()
         return float(max(inner + self.rim * self.perimeter, inner / 2))
+
+# %% ../../nbs/api/geometry/outlines.ipynb #2523a117
+LOOSE, TIGHT = 4.0, 2.4  # spacings: the longest side that stops peeling, and peeling harder
+_SIDE_QUANTILE, _SIDE_SPACINGS = 0.6, 1.7  # that quantile of longest sides is so many spacings
+_PIECE_ONE_IN = 20  # a large part holds at least one triangle in so many; a round figure
 
 
 def find_outline(
@@ -58,29 +97,32 @@ def find_outline(
     mesh = Delaunay(chart, qhull_options="QJ")
     triangles = mesh.simplices
     neighbours = np.where(mesh.neighbors < 0, len(triangles), mesh.neighbors)
-    sides = np.stack([triangles[:, [1, 2, 0]], triangles[:, [2, 0, 1]]], axis=2)  # (T, 3, 2)
+    sides = triangles[:, [[1, 2], [2, 0], [0, 1]]]  # (T, 3, 2) opposite each corner
     places = chart if places is None else places
     lengths = np.linalg.norm(places[sides[..., 0]] - places[sides[..., 1]], axis=2)
-    (ax, ay), (bx, by) = (chart[triangles[:, 1:]] - chart[triangles[:, :1]]).transpose(1, 2, 0)
-    areas = np.abs(ax * by - ay * bx) / 2 * (1 if scale is None else scale[triangles].mean(axis=1))
+    first, second = (chart[triangles[:, corner]] - chart[triangles[:, 0]] for corner in (1, 2))
+    areas = np.abs(first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
+    if scale is not None:
+        areas *= scale[triangles].mean(axis=1)
+    spacing = max(float(np.quantile(lengths.max(axis=1), _SIDE_QUANTILE)) / _SIDE_SPACINGS, 1e-9)
 
-    spacing = max(float(np.quantile(lengths.max(axis=1), 0.6)) / 1.7, 1e-9)
-    regions = [_regions(neighbours, lengths > limit * spacing) for limit in (LOOSE, TIGHT)]
-    loose, tight = (region != region[-1] for region in regions)
-    kept = loose[:-1]
-    border = kept[:, None] & ~loose[neighbours]
-    perimeter, inner = max(lengths[border].sum(), 1e-9), areas[kept].sum()
+    inside = _peel(neighbours, lengths > LOOSE * spacing)
+    kept = inside[:-1]
+    border = kept[:, None] & ~inside[neighbours]  # (T, 3) the sides on the outline
+    perimeter = max(lengths[border].sum(), 1e-9)
+    area = areas[kept].sum()
 
-    twins = (lengths < 0.1 * spacing).sum() / 2  # a point seen from both sides counts once
+    twins = (lengths < _TWINS_WITHIN * spacing).sum() / 2  # each side is in two triangles
     outer = border.sum() + len(chart) - len(np.unique(triangles[kept]))
-    by_count = inner * outer / max(len(chart) - twins - outer, outer) / perimeter
-    by_roughness = 0.07 * spacing + 1.3 * (inner - areas[tight[:-1]].sum()) / perimeter
-    short, usual = np.quantile(lengths, [0.1, 0.5])
-    evenness = np.interp(short / (usual + 1e-30), [0.45, 0.7], [0, 1])
-    by_roughness -= evenness * (0.03 * spacing + 0.35 * noise)  # even thinning favours outliers
+    by_count = _gap_by_count(outer, len(chart) - twins, area, perimeter)
+    core = _peel(neighbours, lengths > TIGHT * spacing)[:-1]
+    by_roughness = _gap_by_roughness(
+        (area - areas[core].sum()) / perimeter, lengths, spacing, noise
+    )
     gap = max(min(by_count, by_roughness, spacing), 0)
-    sizes = np.bincount(_regions(neighbours, kept[:, None] & loose[neighbours])[:-1][kept])
-    pieces = int((sizes >= kept.sum() / 20).sum())
+
+    piece = _regions(neighbours, kept[:, None] & ~border)[:-1]
+    pieces = int((np.bincount(piece[kept]) >= kept.sum() / _PIECE_ONE_IN).sum())
     return Outline(
         triangles[kept], areas[kept], sides[border], perimeter, spacing, gap, noise, pieces
     )

@@ -16,7 +16,8 @@ def cheapest_path(
     changes: Sequence[np.ndarray],  # (K, K') for each pair of neighbouring steps
 ) -> list[int]:
     "The candidate to take at each step."
-    total, came_from = costs[0], []
+    total = costs[0]  # (K,) of the cheapest route to each candidate of the latest step
+    came_from = []
     for cost, change in zip(costs[1:], changes):
         routes = total[:, None] + change
         came_from.append(routes.argmin(axis=0))

@@ -14,10 +14,7 @@ import numpy as np
 
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/geometry/pivoting.ipynb #c3aa642f
-RADII = np.array([3.0, 6.0])  # times the mean distance between nearest points
-
-
+# %% ../../nbs/api/geometry/pivoting.ipynb #fd7e49ff
 def import_open3d() -> ModuleType:
     "Open3D, or an error that says how to get it."
     try:
@@ -29,15 +26,24 @@ def import_open3d() -> ModuleType:
         ) from error
     return open3d
 
+# %% ../../nbs/api/geometry/pivoting.ipynb #99325e1e
+# In mean distances between nearest points. Among the most accurate that were tried on simulated
+# leaves: smaller balls fall into the noise.
+RADII = np.array([3.0, 6.0])
+# Set by hand, with no recorded tuning
+_NORMAL_NEIGHBOURS = 16  # points through which a plane is fitted, to find each normal
+_SIDE_NEIGHBOURS = 10  # points whose normals are turned to the same side
+_JITTER = 1e-5  # share of the cloud's spread; Open3D fails on points that lie exactly in a plane
+
 
 def ball_pivoting_area(points: np.ndarray) -> float:
-    "The area of the mesh that balls of `RADII` leave on `points`."
+    "The area, in mm², of the mesh that balls of `RADII` leave on (N, 3) `points`."
     open3d = import_open3d()
     points = np.unique(points - points.mean(axis=0), axis=0)
-    points = np.random.default_rng(0).normal(points, 1e-5 * points.std())  # a plane fails in Qhull
+    points = np.random.default_rng(0).normal(points, _JITTER * points.std())
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
-    cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(16))
-    cloud.orient_normals_consistent_tangent_plane(10)
+    cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(_NORMAL_NEIGHBOURS))
+    cloud.orient_normals_consistent_tangent_plane(_SIDE_NEIGHBOURS)
     radii = np.mean(cloud.compute_nearest_neighbor_distance()) * RADII
     pivot = open3d.geometry.TriangleMesh.create_from_point_cloud_ball_pivoting
     return pivot(cloud, open3d.utility.DoubleVector(radii)).get_surface_area()

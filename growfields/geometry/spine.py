@@ -15,67 +15,82 @@ from scipy.interpolate import BSpline
 from .poses import UP, shortest_turn, unit
 
 # %% ../../nbs/api/geometry/spine.ipynb #59d80fb2
+_NEWTON_STEPS = 3  # enough to undo `bend`, as the example below asserts
+
+
 @dataclass(frozen=True, eq=False)
 class Spine:
     "A curve with a set of axes at each of its K evenly spaced nodes."
 
     base: np.ndarray  # (3,) the first node
     axes: np.ndarray  # (K, 3, 3) columns: across, normal, along
-    length: float
+    length: float  # mm
 
     @cached_property
     def spacing(self) -> float:
+        "The distance from one node to the next."
         return self.length / (len(self.axes) - 1)
 
     @cached_property
     def nodes(self) -> np.ndarray:
-        "(K, 3)"
+        "(K, 3) places on the curve, from its base to its end."
         steps = self.spacing * unit(self.axes[:-1, :, 2] + self.axes[1:, :, 2])
         return self.base + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
 
     @cached_property
     def _table(self) -> tuple[np.ndarray, np.ndarray]:
-        "(12, K) each node with its axes, and (12, K − 1) the change to the next."
+        "(12, K) each node's place above its axes, and (12, K − 1) the change to the next node."
         table = np.hstack([self.nodes, self.axes.reshape(-1, 9)]).T.copy()
         return table, np.diff(table)
 
     def _at(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        "Centres (3, N) and axes (3, 3, N); past either end the curve runs straight on."
+        "Centres (3, N) and axes (3, 3, N) at distances `along`; past an end, straight on."
         inside = along.clip(0, self.length)
         node = np.minimum((inside / self.spacing).astype(int), len(self.axes) - 2)
         table, changes = self._table
-        rows = changes.take(node, axis=1)  # points last, where NumPy's loops are quickest
-        rows *= inside / self.spacing - node
-        rows += table.take(node, axis=1)
-        axes = rows[3:].reshape(3, 3, len(along))
-        return rows[:3] + (along - inside) * axes[:, 2], axes
+        blend = changes.take(node, axis=1)  # in place and with points last, which is quickest
+        blend *= inside / self.spacing - node
+        blend += table.take(node, axis=1)
+        centres, axes = blend[:3], blend[3:].reshape(3, 3, len(along))
+        return centres + (along - inside) * axes[:, 2], axes
 
     def bend(self, straight: np.ndarray) -> np.ndarray:
         "Points in space from their (N, 3) coordinates across, normal to and along the curve."
-        centres, axes = self._at(straight[:, 2])
-        return (centres + axes[:, 0] * straight[:, 0] + axes[:, 1] * straight[:, 1]).T.copy()
+        across, normal, along = straight.T
+        centres, axes = self._at(along)
+        return (centres + axes[:, 0] * across + axes[:, 1] * normal).T.copy()
 
     def straighten(self, points: np.ndarray) -> np.ndarray:
-        "The inverse of `bend`."
-        offsets, nodes, tangents = points - self.base, self.nodes - self.base, self.axes[:, :, 2]
-        ahead = offsets @ tangents.T - (nodes * tangents).sum(axis=1)  # (N, K) past each node
-        ahead = np.c_[np.abs(ahead[:, 0]) + 1, ahead, -np.abs(ahead[:, -1]) - 1]
-        distance = np.pad((nodes**2).sum(axis=1) - 2 * offsets @ nodes.T, [(0, 0), (1, 0)], "edge")
-        crossing = (ahead[:, :-1] >= 0) & (ahead[:, 1:] < 0)
-        gap = np.where(crossing, distance, np.inf).argmin(axis=1)  # 0 and K lie past the ends
-        before, after = (ahead[np.arange(len(points)), gap + side] for side in (0, 1))
-        stretch = np.where(gap % len(nodes) == 0, 1, (before - after) / self.spacing)
-        along = np.where(gap == 0, after, (gap - 1) * self.spacing + before / stretch)
-        for _ in range(3):  # Newton steps on the distance along
+        "The (N, 3) coordinates of `points` across, normal to and along the curve."
+        along, stretch = _roughly_along(self, points)
+        for _ in range(_NEWTON_STEPS):
             centres, axes = self._at(along)
-            straight = np.linalg.solve(axes.transpose(2, 0, 1), (points - centres.T)[..., None])[
-                ..., 0
-            ]
+            offsets = points - centres.T
+            straight = np.linalg.solve(axes.transpose(2, 0, 1), offsets[..., None])[..., 0]
             along = along + (straight[:, 2] / stretch).clip(-self.spacing, self.spacing)
         return np.c_[straight[:, :2], along]
 
+# %% ../../nbs/api/geometry/spine.ipynb #e2998777
+def _roughly_along(spine: Spine, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    "(N,) each point's distance along, and how far apart sections are there per unit of curve."
+    offsets, nodes = points - spine.base, spine.nodes - spine.base
+    tangents = spine.axes[:, :, 2]
+    ahead = offsets @ tangents.T - (nodes * tangents).sum(axis=1)  # (N, K) of each node's section
+    ahead = np.c_[np.abs(ahead[:, 0]) + 1, ahead, -np.abs(ahead[:, -1]) - 1]  # imaginary nodes
+    distance = (nodes**2).sum(axis=1) - 2 * offsets @ nodes.T  # squared, less a constant per point
+    distance = np.c_[distance[:, 0], distance]
+    passed = (ahead[:, :-1] >= 0) & (ahead[:, 1:] < 0)
+    interval = np.where(passed, distance, np.inf).argmin(axis=1)
+    rows = np.arange(len(points))
+    before, after = ahead[rows, interval], ahead[rows, interval + 1]
+    beyond_curve = (interval == 0) | (interval == len(nodes))
+    stretch = np.where(beyond_curve, 1, (before - after) / spine.spacing)
+    along = np.where(interval == 0, after, (interval - 1) * spine.spacing + before / stretch)
+    return along, stretch
+
 # %% ../../nbs/api/geometry/spine.ipynb #a3d849a5
-NODES = 64
+NODES = 64  # of every spine; a round figure
+_SHORTEST_SPINE = 1e-6  # mm; a curve of no length has no direction
 
 
 def straight_spine(base: np.ndarray, direction: np.ndarray, length: float) -> Spine:
@@ -86,43 +101,58 @@ def straight_spine(base: np.ndarray, direction: np.ndarray, length: float) -> Sp
 def spine_through(curve: np.ndarray) -> Spine:
     "The spine along an (M, 3) polyline, whose axes twist as little as they can."
     arc = np.r_[0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum()]
-    if arc[-1] < 1e-6:
-        return straight_spine(curve[0], UP, 1e-6)
+    if arc[-1] < _SHORTEST_SPINE:
+        return straight_spine(curve[0], UP, _SHORTEST_SPINE)
     slopes = np.gradient(curve, axis=0, edge_order=2)
     even = np.linspace(0, arc[-1], NODES)
     tangents = unit(np.column_stack([np.interp(even, arc, slope) for slope in slopes.T]))
-    across = [shortest_turn(UP, tangents[0])[:, 0]]
+    carried = [shortest_turn(UP, tangents[0])[:, 0]]
     for tangent in tangents[1:]:
-        across.append(across[-1] - (across[-1] @ tangent) * tangent)
-    sides = unit(np.array(across))
-    return Spine(curve[0], np.stack([sides, np.cross(tangents, sides), tangents], axis=2), arc[-1])
+        carried.append(carried[-1] - (carried[-1] @ tangent) * tangent)
+    across = unit(np.array(carried))
+    axes = np.stack([across, np.cross(tangents, across), tangents], axis=2)
+    return Spine(curve[0], axes, arc[-1])
 
-# %% ../../nbs/api/geometry/spine.ipynb #1d2aab32
+# %% ../../nbs/api/geometry/spine.ipynb #944a577f
+# Set by hand, with no recorded tuning
+_TIGHTEST_BEND = 0.5  # a point's distance from the line, as a share of the bend's radius
+_CONTROLS = 14  # control points of the spline
+_STIFFNESSES = 4.0 ** np.arange(10)  # λ times the number of points, in the order that is tried
+_END_WEIGHT = 1e3  # of each end, against 1 for the whole cloud
+_CURVE_POINTS = 200  # at which the spline is traced
+
+
+def _bends_gently(curve: np.ndarray, points: np.ndarray, progress: np.ndarray) -> bool:
+    "Whether the cross-sections of an (M, 3) `curve` stay apart as far out as `points` lie."
+    steps = np.diff(curve, axis=0)
+    lengths = np.linalg.norm(steps[1:], axis=1, keepdims=True) + 1e-9
+    curvature = np.diff(unit(steps), axis=0) / lengths  # towards the bend's centre, 1 / radius
+    place = (progress * (len(curvature) - 1)).astype(int)
+    offsets = points - curve[place + 1]
+    worst_point = np.abs((offsets * curvature[place]).sum(axis=1)).max()
+    typical_reach = np.median(np.linalg.norm(offsets, axis=1))
+    worst_bend = np.linalg.norm(curvature, axis=1).max() * typical_reach
+    return worst_point < _TIGHTEST_BEND and worst_bend < _TIGHTEST_BEND
+
+# %% ../../nbs/api/geometry/spine.ipynb #3a53de5e
 def fit_spine(
     points: np.ndarray,  # (N, 3)
     progress: np.ndarray,  # (N,) each point's place along the shape: 0 at `start`, 1 at `end`
-    start: np.ndarray,
-    end: np.ndarray,
-    controls: int = 14,
+    start: np.ndarray,  # (3,)
+    end: np.ndarray,  # (3,)
+    controls: int = _CONTROLS,  # more let it follow more bends
 ) -> Spine:
     "The centre line from `start` to `end`, as supple as the shape's width allows."
-    knots = np.arange(-3, controls + 1) / (controls - 3)
-    basis = BSpline(knots, np.eye(controls), 3)
-    rows, ends, fine = basis(progress.clip(0, 1)), basis([0, 1]), basis(np.linspace(0, 1, 200))
+    progress = progress.clip(0, 1)
+    basis = BSpline(np.arange(-3, controls + 1) / (controls - 3), np.eye(controls), k=3)
+    at_points, at_ends = basis(progress), basis([0, 1])  # the share of each control point
+    traced = basis(np.linspace(0, 1, _CURVE_POINTS))
     bending = np.diff(np.eye(controls), 2, axis=0)
-    system = rows.T @ rows / len(points) + 1e3 * ends.T @ ends
-    wanted = rows.T @ (points - start) / len(points) + 1e3 * np.outer(ends[1], end - start)
-    for stiffness in 1 / len(points) * 4.0 ** np.arange(10):
-        control = np.linalg.solve(system + stiffness * bending.T @ bending, wanted)
-        curve = start + fine @ control
-        steps = np.diff(curve, axis=0)
-        curvature = np.diff(unit(steps), axis=0) / (
-            np.linalg.norm(steps[1:], axis=1)[:, None] + 1e-9
-        )
-        place = (progress.clip(0, 1) * (len(curvature) - 1)).astype(int)
-        inward = ((points - curve[place + 1]) * curvature[place]).sum(axis=1)
-        reach = np.linalg.norm(points - curve[place + 1], axis=1)
-        sharp = np.linalg.norm(curvature, axis=1).max() * np.median(reach)
-        if np.abs(inward).max() < 0.5 and sharp < 0.5:  # at 1, cross-sections would meet
+    system = at_points.T @ at_points / len(points) + _END_WEIGHT * at_ends.T @ at_ends
+    wanted = at_points.T @ (points - start) / len(points)
+    wanted += _END_WEIGHT * np.outer(at_ends[1], end - start)
+    for stiffness in _STIFFNESSES / len(points):
+        curve = start + traced @ np.linalg.solve(system + stiffness * bending.T @ bending, wanted)
+        if _bends_gently(curve, points, progress):
             return spine_through(curve)
     return spine_through(np.linspace(start, end, 3))

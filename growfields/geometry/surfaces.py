@@ -7,6 +7,7 @@ __all__ = ['STIFFNESS', 'unroll', 'Surface', 'Sheet', 'fit_sheet']
 
 # %% ../../nbs/api/geometry/surfaces.ipynb #ec7a4811
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -18,100 +19,149 @@ from .paths import cheapest_path
 from .poses import unit
 from .spine import Spine
 
-# %% ../../nbs/api/geometry/surfaces.ipynb #45dcac08
+# %% ../../nbs/api/geometry/surfaces.ipynb #5cb8b410
+# Set by hand, with no recorded tuning
+_ROLLS = np.linspace(0, np.pi, 18, endpoint=False)  # radians: the angles tried, 10° apart
+_PARABOLA_CREDIT = 0.9  # share of the height that a parabola explains, and that is then forgiven
+
+
+def _roll_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    "(S, R) how unlike a parabola each slice is at each of `_ROLLS`, from (S, N) coordinates."
+    x, y = (values - values.mean(axis=1, keepdims=True) for values in (x, y))
+    size = np.sqrt(np.mean(x**2 + y**2, axis=1, keepdims=True)) + 1e-12
+    x, y = (x / size)[:, None], (y / size)[:, None]
+    cos, sin = np.cos(_ROLLS)[:, None], np.sin(_ROLLS)[:, None]
+    across, height = x * cos + y * sin, y * cos - x * sin  # (S, R, N)
+    parabolas, _ = np.linalg.qr(np.stack([np.ones_like(across), across, across**2], axis=3))
+    explained = ((height[:, :, None] @ parabolas) ** 2).sum(axis=(2, 3)) / height.shape[2]
+    return (height**2).mean(axis=2) - _PARABOLA_CREDIT * explained
+
+# %% ../../nbs/api/geometry/surfaces.ipynb #8a4afa9d
+# Set by hand, with no recorded tuning
+_POINTS_PER_SLICE, _MOST_SLICES = 30, 16  # these give the number of slices
+_SLICE_SAMPLE = 40  # points that stand for each slice
+_TWIST_COST = 0.5  # of a quarter turn between two slices; a slice's own cost is 0 to 1
+_ROLL_SMOOTHING = 1.0  # slices: the standard deviation of a Gaussian blur
+
+
 def unroll(points: np.ndarray, spine: Spine) -> np.ndarray:
     "(N, 2) rough coordinates along and across the sheet that surrounds `spine`."
     x, y, along = spine.straighten(points).T
-    count = int(np.clip(len(points) // 30, 1, 16))
-    order = along.argsort()
-    slices = order[np.linspace(0, len(order) - 1, count * 40).astype(int)].reshape(count, 40)
-    angles = np.linspace(0, np.pi, 18, endpoint=False)
-    turned = (x + 1j * y)[slices][:, None] * np.exp(-1j * angles)[:, None]  # (slice, angle, point)
-    turned -= turned.mean(axis=2, keepdims=True)
-    turned /= turned.std(axis=2, keepdims=True) + 1e-12
-    across = turned.real
-    basis = np.linalg.qr(np.stack([np.ones_like(across), across, across**2], axis=3))[0]
-    height = (turned.imag**2).mean(axis=2)
-    explained = ((turned.imag[:, :, None] @ basis) ** 2).sum(axis=(2, 3)) / 40
-    change = 0.5 * np.sin(angles[:, None] - angles) ** 2
-    path = cheapest_path(list(height - 0.9 * explained), [change] * (count - 1))
-    roll = gaussian_filter1d(np.unwrap(angles[path], period=np.pi), 1.0)
-    roll = np.interp(along, along[slices].mean(axis=1), roll)
+    count = int(np.clip(len(points) // _POINTS_PER_SLICE, 1, _MOST_SLICES))
+    ranks = np.linspace(0, len(points) - 1, count * _SLICE_SAMPLE).astype(int)
+    slices = along.argsort()[ranks].reshape(count, _SLICE_SAMPLE)
+    twist = _TWIST_COST * np.sin(_ROLLS[:, None] - _ROLLS) ** 2
+    path = cheapest_path(list(_roll_costs(x[slices], y[slices])), [twist] * (count - 1))
+    slice_rolls = gaussian_filter1d(np.unwrap(_ROLLS[path], period=np.pi), _ROLL_SMOOTHING)
+    roll = np.interp(along, along[slices].mean(axis=1), slice_rolls)
     return np.c_[along, x * np.cos(roll) + y * np.sin(roll)]
 
-# %% ../../nbs/api/geometry/surfaces.ipynb #f15457aa
-STIFFNESS = 10.0  # c
+# %% ../../nbs/api/geometry/surfaces.ipynb #e88c7ced
+_DAMPING = 0.05  # no unit; keeps a step short where the map pinches. Set by hand
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     "A smooth map from two coordinates to space."
 
-    bases: tuple[BSpline, BSpline]
+    bases: tuple[BSpline, BSpline]  # the share of each control point: along, and across
     controls: np.ndarray  # (A, B, 3)
 
     def __call__(self, chart: np.ndarray) -> np.ndarray:
         "(3, N, 3) places of (N, 2) coordinates, and their derivatives along and across."
-        a, da = (
-            np.tensordot(self.bases[0](chart[:, 0], order), self.controls, 1) for order in (0, 1)
-        )
-        b, db = (self.bases[1](chart[:, 1], order)[:, None] for order in (0, 1))
-        return np.stack([b @ a, b @ da, db @ a])[:, :, 0]
+        along, across = self.bases
+        a, b = chart.T
+        section = np.tensordot(along(a), self.controls, 1)  # (N, B, 3) control points across
+        change = np.tensordot(along(a, nu=1), self.controls, 1)
+        shares, slopes = across(b)[:, None], across(b, nu=1)[:, None]
+        return np.stack([shares @ section, shares @ change, slopes @ section])[:, :, 0]
 
     def project(self, points: np.ndarray, chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        "One Gauss-Newton step towards the feet of `points`: the new chart, and what still misses."
+        "Better coordinates for `points`, by one Gauss-Newton step, and their (N, 3) offsets then."
         places, along, across = self(chart)
         miss = points - places
-        pairs = [(along, along), (along, across), (across, across), (along, miss), (across, miss)]
-        aa, ab, bb, am, bm = (np.einsum("ij,ij->i", *pair) for pair in pairs)
-        aa, bb = aa + 0.05, bb + 0.05  # damped, in case the map pinches
+        # Least squares for miss = step_a * along + step_b * across, solved by Cramer's rule
+        aa = _dot(along, along) + _DAMPING
+        bb = _dot(across, across) + _DAMPING
+        ab, am, bm = _dot(along, across), _dot(along, miss), _dot(across, miss)
         step = np.c_[bb * am - ab * bm, aa * bm - ab * am] / (aa * bb - ab**2)[:, None]
         return chart + step, miss - step[:, :1] * along - step[:, 1:] * across
+
+
+def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    "(N,) the dot product of each pair of rows."
+    return np.einsum("ij,ij->i", first, second)
+
+# %% ../../nbs/api/geometry/surfaces.ipynb #7100d5e0
+_GAUSS_NODES = [0.211, 0.789]  # where Gauss's two-point rule of integration samples an interval
 
 
 def _basis(breaks: np.ndarray) -> tuple[BSpline, list[np.ndarray]]:
     "Cubic B-splines between `breaks`, and integrals of products of their derivatives 0 to 2."
     basis = BSpline(np.pad(breaks, 3, "edge"), np.eye(len(breaks) + 2), 3)
     spans = np.diff(breaks)
-    nodes = (breaks[:-1] + np.outer([0.211, 0.789], spans)).ravel()  # Gauss's two-point rule
+    nodes = (breaks[:-1] + np.outer(_GAUSS_NODES, spans)).ravel()
     values = [basis(nodes, order) for order in range(3)]
     return basis, [value.T * np.tile(spans / 2, 2) @ value for value in values]
+
+# %% ../../nbs/api/geometry/surfaces.ipynb #bfea1f0d
+# Set by hand, with no recorded tuning
+_MARGIN = 0.01  # share of the length: the least that the grid reaches to either side of the spine
+_SPANS_PER_WIDTH, _SPANS_ALONG = 2, (6, 12)  # intervals along: to each width, and their limits
+_POINTS_PER_SPAN, _SPANS_ACROSS = 8, (1, 3)  # points across for each interval of a half; limits
+_LEAST_SLENDER = 0.1  # length over width
+
+
+def _grid(chart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    "Where the spline's pieces meet, along and across. More points allow more pieces."
+    (start, left), (end, right) = chart.min(axis=0), chart.max(axis=0)
+    margin = _MARGIN * (end - start) + 1e-6
+    left, right = min(left, -margin), max(right, margin)
+    slender = (end - start) / (right - left)
+    points_across = np.sqrt(len(chart) / max(slender, _LEAST_SLENDER))
+    along = int(np.clip(_SPANS_PER_WIDTH * slender, *_SPANS_ALONG)) + 1
+    across = int(np.clip(points_across / _POINTS_PER_SPAN, *_SPANS_ACROSS)) + 1
+    creased = np.r_[np.linspace(left, 0, across), 0, np.linspace(0, right, across)]  # 0 thrice
+    return np.linspace(start, end + margin, along), creased
+
+# %% ../../nbs/api/geometry/surfaces.ipynb #c30831f0
+STIFFNESS = 10.0  # c, which has no unit; a round figure
 
 
 def _fit_surface(points: np.ndarray, chart: np.ndarray, weights: np.ndarray) -> Surface:
     "The spline through `points`, whose `weights` are 1/σ²."
-    (start, left), (end, right) = chart.min(axis=0), chart.max(axis=0)
-    margin = 0.01 * (end - start) + 1e-6
-    left, right = min(left, -margin), max(right, margin)
-    slender = (end - start) / (right - left)
-    spans = int(np.clip(np.sqrt(len(points) / max(slender, 0.1)) / 8, 1, 3))  # in each half
-    first, a = _basis(np.linspace(start, end + margin, int(np.clip(2 * slender, 6, 12)) + 1))
-    halves = np.linspace(left, 0, spans + 1), 0, np.linspace(0, right, spans + 1)
-    second, b = _basis(np.hstack(halves))  # three knots at 0 allow a crease
-    rows = np.sqrt(weights)[:, None] * first(chart[:, 0])
-    rows = (rows[:, :, None] * second(chart[:, 1])[:, None]).reshape(len(points), -1)
-    bending = np.einsum("o,oik,ojl->ijkl", [1, 2, 1], a[::-1], b)  # aa² + 2 ab² + bb²
+    (along, along_integrals), (across, across_integrals) = map(_basis, _grid(chart))
+    root_weights = np.sqrt(weights)[:, None]
+    shares = (root_weights * along(chart[:, 0]))[:, :, None] * across(chart[:, 1])[:, None]
+    rows = shares.reshape(len(points), -1)  # (N, A B) of each control point in each point
+    # The three terms of the integral: orders 2, 1 and 0 along, with 0, 1 and 2 across
+    bending = np.einsum("o,oik,ojl->ijkl", [1, 2, 1], along_integrals[::-1], across_integrals)
     system = rows.T @ rows + STIFFNESS * bending.reshape(rows.shape[1], -1)
-    system += 1e-12 * system.trace() * np.eye(len(system))
-    controls = np.linalg.solve(system, rows.T @ (np.sqrt(weights)[:, None] * points))
-    return Surface((first, second), controls.reshape(len(a[0]), len(b[0]), 3))
+    system += 1e-12 * system.trace() * np.eye(len(system))  # solvable even for points in a line
+    controls = np.linalg.solve(system, rows.T @ (root_weights * points))
+    return Surface((along, across), controls.reshape(*shares.shape[1:], 3))
 
-# %% ../../nbs/api/geometry/surfaces.ipynb #33506110
+# %% ../../nbs/api/geometry/surfaces.ipynb #0e5a0645
+# Set by hand, with no recorded tuning
+_PATCH_POINTS, _PATCHES = 16, 200  # points in a patch, and the most patches that are looked at
+_TWO_FACES, _ONE_FACE = 0.17, 0.26  # shares of variance within the groups; between, a blend
+_PATCH_CORRECTION = 1.08  # a small patch's standard deviation falls short by this factor
+
+
 def _noise(vertices: np.ndarray, heights: np.ndarray) -> float:
     "The part of the scatter of `heights` that is not the distance between two faces."
-    size = min(16, len(heights))
-    patches = np.sort(
-        heights[KDTree(vertices).query(vertices[:: len(heights) // 200 + 1], size)[1]]
-    )
-    total, lower = patches.var(axis=1) + 1e-30, np.arange(1, size)
+    size = min(_PATCH_POINTS, len(heights))
+    _, members = KDTree(vertices).query(vertices[:: len(heights) // _PATCHES + 1], size)
+    patches = np.sort(heights[members])
+    variance = patches.var(axis=1) + 1e-30
+    lower = np.arange(1, size)  # points in the lower group, for each possible split
     sums = (patches - patches.mean(axis=1, keepdims=True)).cumsum(axis=1)[:, :-1]
-    within = np.median(1 - (sums**2 / (lower * (size - lower))).max(axis=1) / total)
-    share = np.interp(within, [0.17, 0.26], [max(within, 0), 1])
-    return float(
-        1.08 * np.sqrt(share * np.median(total))
-    )  # a patch's variance falls a little short
+    between = (sums**2 / (lower * (size - lower))).max(axis=1)  # variance, at the best split
+    within = np.median(1 - between / variance)
+    share = np.interp(within, [_TWO_FACES, _ONE_FACE], [max(within, 0), 1])
+    return float(_PATCH_CORRECTION * np.sqrt(share * np.median(variance)))
 
-
+# %% ../../nbs/api/geometry/surfaces.ipynb #11569265
 @dataclass(frozen=True, eq=False)
 class Sheet:
     "A cloud laid on its mid-surface."
@@ -123,23 +173,34 @@ class Sheet:
     outline: Outline  # triangles between the vertices, and the area
     scatter: float  # root mean square distance of the cloud from the surface
 
+# %% ../../nbs/api/geometry/surfaces.ipynb #b3425600
+_VARIANCE_PER_MEDIAN = 2.2  # a Gaussian's variance over the median of its squares
+# Round figures
+_ROUNDS = 3  # of fitting and projecting
+_MOST_FITTED = 1200  # points; enough to fix the surface
+_SPACING_OVER_SCATTER = 20  # at most: no cloud is taken to be cleaner than this
+_FIRST_WEIGHT = 0.02  # share of the largest weight, so that the first surface is a smooth one
+_STRAY = 4  # scatters from the surface, at which a point counts half
+
 
 def fit_sheet(points: np.ndarray, spine: Spine) -> Sheet:
     "The mid-surface of (N, 3) `points`, which lie along `spine`."
-    chart, centre = unroll(points, spine), points.mean(axis=0)
+    chart = unroll(points, spine)
+    centre = points.mean(axis=0)
     points = points - centre
-    floor = (np.ptp(chart, axis=0).prod() / len(points) + 1e-12) / 400  # (spacing / 20)²
-    weights = np.full(len(points), 0.02 / floor)
-    few = slice(None, None, -(-len(points) // 1200))  # enough to fix the surface
-    for _ in range(3):
-        surface = _fit_surface(points[few], chart[few], weights[few])
+    area_per_point = np.ptp(chart, axis=0).prod() / len(points) + 1e-12
+    least_variance = area_per_point / _SPACING_OVER_SCATTER**2
+    weights = np.full(len(points), _FIRST_WEIGHT / least_variance)
+    step = ceil(len(points) / _MOST_FITTED)
+    for _ in range(_ROUNDS):
+        surface = _fit_surface(points[::step], chart[::step], weights[::step])
         chart, miss = surface.project(points, chart)
         squares = (miss**2).sum(axis=1)
-        variance = 2.2 * np.median(squares) + floor
-        weights = 1 / (variance + squares / 16)  # stray points count for less
+        variance = _VARIANCE_PER_MEDIAN * np.median(squares) + least_variance
+        weights = 1 / (variance + squares / _STRAY**2)
     vertices, along, across = surface(chart)
     normals = np.cross(along, across)  # as long as the area per unit of chart
-    noise = _noise(vertices, ((points - vertices) * unit(normals)).sum(axis=1))
+    noise = _noise(vertices, _dot(points - vertices, unit(normals)))
     outline = find_outline(chart, noise, vertices, np.linalg.norm(normals, axis=1))
     surface = Surface(surface.bases, surface.controls + centre)
     return Sheet(surface, chart, vertices + centre, unit(normals), outline, np.sqrt(squares.mean()))
