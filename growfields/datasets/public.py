@@ -32,7 +32,7 @@ def cache_folder() -> Path:
 
 @cache
 def _registry() -> dict[str, dict[int, tuple[str, str]]]:
-    "Plant → day → (path, SHA-256)."
+    "The path and SHA-256 checksum of each file, by plant and then by day."
     plants: dict[str, dict[int, tuple[str, str]]] = {}
     listing = files("growfields").joinpath("assets/trackplant3d.sha256").read_text()
     for path, plant, day, checksum in re.findall(r"(\S+/\d+_(\w+)_D(\d+)\.txt) (\w+)", listing):
@@ -55,9 +55,11 @@ def cached_plants() -> list[str]:
 
 # %% ../../nbs/api/datasets/public.ipynb #efbcb2cb
 def _fetch(path: str, checksum: str, url: str) -> str:
+    "The place of a file in the cache, once it is there and sound."
     import pooch
 
-    target, address = cache_folder() / path, f"{url.rstrip('/')}/{path}"
+    target = cache_folder() / path
+    address = f"{url.rstrip('/')}/{path}"
     pooch.get_logger().setLevel("WARNING")
     try:
         return pooch.retrieve(address, checksum, target.name, target.parent)
@@ -68,6 +70,7 @@ def _fetch(path: str, checksum: str, url: str) -> str:
         ) from error
 
 # %% ../../nbs/api/datasets/public.ipynb #55660807
+# The days on which leaves are swapped
 _SWAPPED = {"tobacco_shade_plant3": range(6, 15), "tomato1_control1_plant2": range(7, 8)}
 _RELABELLED = {  # (plant, day) → organ, rows counted from 0
     ("tobacco_heat_plant3", 6): (6, [6800]),
@@ -80,6 +83,7 @@ _RELABELLED = {  # (plant, day) → organ, rows counted from 0
 
 
 def _corrected(plant: str, day: int, published: np.ndarray) -> np.ndarray:
+    "The (N,) `published` labels of one scan, with the corrections above."
     organs = published.copy()
     if day in _SWAPPED.get(plant, ()):
         for old, new in {1: 2, 2: 1, 3: 4, 4: 3}.items():
@@ -100,11 +104,13 @@ def trackplant3d(
         raise GrowFieldsError(
             f"TrackPlant3D has no plant called {name!r}. Choose from {', '.join(plant_names())}."
         )
-    scans, notes = [], ["TrackPlant3D (Li et al. 2024): millimetres, label 0 is the stem."]
+    scans = []
+    notes = ["TrackPlant3D (Li et al. 2024): millimetres, label 0 is the stem."]
     for day, (path, checksum) in sorted(_registry()[name].items()):
         rows = np.loadtxt(_fetch(path, checksum, url))
-        organs = _corrected(name, day, rows[:, 3]) if corrected else rows[:, 3]
-        if changed := (organs != rows[:, 3]).sum():
+        points, published = rows[:, :3], rows[:, 3]
+        organs = _corrected(name, day, published) if corrected else published
+        if changed := (organs != published).sum():
             notes.append(f"Day {day}: corrected the labels of {changed} point(s).")
-        scans.append(Scan(rows[:, :3], organs, day, Path(path).name))
+        scans.append(Scan(points, organs, day, Path(path).name))
     return PlantSeries(scans, name, notes)

@@ -16,8 +16,9 @@ from scipy.spatial import KDTree
 from ..geometry.poses import UP, shortest_turn, turn_about_z, unit
 
 # %% ../../nbs/api/datasets/shapes.ipynb #013016d4
-ALONG = (1 - np.cos(np.linspace(0, np.pi, 97))) / 2  # closer together where outlines curve
-ACROSS = np.linspace(-1, 1, 17)
+# The grid is fine enough for that accuracy, and finest at both ends, where outlines curve
+ALONG = (1 - np.cos(np.linspace(0, np.pi, 97))) / 2  # its values of u
+ACROSS = np.linspace(-1, 1, 17)  # and of v
 
 
 class Shape(ABC):
@@ -37,19 +38,24 @@ class Shape(ABC):
         grid = self.place(ALONG[:, None], ACROSS)
         return np.cross(grid[1:, 1:] - grid[:-1, :-1], grid[:-1, 1:] - grid[1:, :-1]) / 2
 
+    @cached_property
+    def patch_areas(self) -> np.ndarray:
+        "(U, V) mm²."
+        return np.linalg.norm(self.patches, axis=-1)
+
     @property
     def area(self) -> float:
-        "One side, mm²."
-        return float(np.linalg.norm(self.patches, axis=-1).sum())
+        "The area of one side, mm²."
+        return float(self.patch_areas.sum())
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         "Material coordinates of `count` random points, uniform by area."
-        areas = np.linalg.norm(self.patches, axis=-1)
+        areas = self.patch_areas
         chosen = rng.choice(areas.size, count, p=areas.ravel() / areas.sum())
         row, column = np.unravel_index(chosen, areas.shape)
-        return rng.uniform(ALONG[row], ALONG[row + 1]), rng.uniform(
-            ACROSS[column], ACROSS[column + 1]
-        )
+        u = rng.uniform(ALONG[row], ALONG[row + 1])
+        v = rng.uniform(ACROSS[column], ACROSS[column + 1])
+        return u, v
 
 
 def _along(curve: np.ndarray, places: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -57,6 +63,13 @@ def _along(curve: np.ndarray, places: np.ndarray, wanted: np.ndarray) -> np.ndar
     return np.stack([np.interp(wanted, places, column) for column in curve.T], axis=-1)
 
 # %% ../../nbs/api/datasets/shapes.ipynb #2b926c8a
+# Round figures, not fitted to any plant
+_ARCH_POWER = 1.5  # in the equation above
+_NARROWEST = 0.01  # share of the width that is left at the base and the tip
+_LOCATE_STEPS = 12  # slides along the midrib
+_FURTHEST_V = 1.5  # for a point that lies beside the blade
+
+
 @dataclass(frozen=True, eq=False)
 class Blade(Shape):
     "A leaf blade. Lengths are mm and angles radians."
@@ -64,11 +77,11 @@ class Blade(Shape):
     full_length: float
     full_width: float
     outline: tuple[float, float] = (0.5, 0.5)  # (a, b): an ellipse; larger is more pointed
-    pitch: float = np.pi / 2
-    arch: float = 0.0
-    fold: float = 0.0
-    twist: float = 0.0
-    azimuth: float = 0.0
+    pitch: float = np.pi / 2  # of the midrib from the vertical, at the base
+    arch: float = 0.0  # how much further it has bent at the tip
+    fold: float = 0.0  # of each half, up from flat
+    twist: float = 0.0  # about the midrib, from base to tip
+    azimuth: float = 0.0  # the way that it points, anticlockwise from x as seen from above
     base: np.ndarray = field(default_factory=lambda: np.zeros(3))
     stretch: np.ndarray | float = 1.0  # share of the full length, for each step of ALONG
     spread: np.ndarray | float = 1.0  # share of the full width, at each node of ALONG
@@ -81,22 +94,24 @@ class Blade(Shape):
     @cached_property
     def half_widths(self) -> np.ndarray:
         "Half the section across the midrib at each node of ALONG."
-        profile = ALONG ** self.outline[0] * (1 - ALONG) ** self.outline[1]
-        return self.full_width / 2 * self.spread * np.maximum(profile / profile.max(), 0.01)
+        a, b = self.outline
+        profile = ALONG**a * (1 - ALONG) ** b
+        return self.full_width / 2 * self.spread * np.maximum(profile / profile.max(), _NARROWEST)
 
     def _axes(self, arc: np.ndarray) -> np.ndarray:
-        "(3, ..., 3) directions along, across and above the blade."
+        "(3, ..., 3) directions along, across and above the blade, at distances `arc` from its base."
         share = arc / self.arc[-1]
-        slope, roll = self.pitch + self.arch * share**1.5, (self.twist * share)[..., None]
+        slope = (self.pitch + self.arch * share**_ARCH_POWER)[..., None]
+        roll = (self.twist * share)[..., None]
         outward, sideways, _ = turn_about_z(self.azimuth).T
-        along = np.sin(slope)[..., None] * outward + np.cos(slope)[..., None] * UP
-        above = np.sin(slope)[..., None] * UP - np.cos(slope)[..., None] * outward
+        along = np.sin(slope) * outward + np.cos(slope) * UP
+        above = np.sin(slope) * UP - np.cos(slope) * outward
         across = np.cos(roll) * sideways + np.sin(roll) * above
         return np.stack([along, across, np.cos(roll) * above - np.sin(roll) * sideways])
 
     @cached_property
     def midrib(self) -> np.ndarray:
-        "(U, 3) at each node of ALONG."
+        "(U + 1, 3) the place of the midrib at each node of ALONG."
         steps = self._axes((self.arc[1:] + self.arc[:-1]) / 2)[0] * np.diff(self.arc)[:, None]
         return self.base + np.vstack([np.zeros(3), steps.cumsum(axis=0)])
 
@@ -108,24 +123,26 @@ class Blade(Shape):
 
     def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         arc = self.arc[KDTree(self.midrib).query(points)[1]]
-        for _ in range(12):  # slide along the midrib until the point lies in its section
+        for _ in range(_LOCATE_STEPS):  # slide along the midrib until the point lies in its section
             offsets = points - _along(self.midrib, self.arc, arc)
             ahead, across, _ = (self._axes(arc) * offsets).sum(axis=-1)
             arc = (arc + ahead).clip(0, self.arc[-1])
         half_width = np.interp(arc, self.arc, self.half_widths) * np.cos(self.fold)
-        return np.interp(arc, self.arc, ALONG), (across / half_width).clip(-1.5, 1.5)
+        return np.interp(arc, self.arc, ALONG), (across / half_width).clip(
+            -_FURTHEST_V, _FURTHEST_V
+        )
 
     def traits(self, stem_direction: np.ndarray = UP) -> dict[str, float]:
         "The exact figures that a measurement of this blade should find."
-        areas = np.linalg.norm(self.patches, axis=-1)
         slopes = np.arccos(np.abs(unit(self.patches)[..., 2]).clip(0, 1))
+        # The insertion angle is that of the chord over the first quarter of the midrib.
         quarter = unit(_along(self.midrib, self.arc, self.arc[-1] / 4) - self.base)
         return {
             "area_mm2": self.area,
             "length_mm": self.arc[-1],
             "width_mm": 2 * self.half_widths.max(),
             "insertion_angle_deg": np.degrees(np.arccos(quarter @ stem_direction)),
-            "inclination_deg": np.degrees(np.average(slopes, weights=areas)),
+            "inclination_deg": np.degrees(np.average(slopes, weights=self.patch_areas)),
             "azimuth_deg": np.degrees(self.azimuth) % 360,
         }
 
@@ -135,11 +152,12 @@ class Tube(Shape):
     "A stem or a petiole."
 
     centres: np.ndarray  # (K, 3) each further along `axis` than the last
-    radii: np.ndarray  # (K,)
+    radii: np.ndarray  # (K,) mm
     axis: np.ndarray  # (3,) unit
 
     @cached_property
     def _frame(self) -> np.ndarray:
+        "(3, 2) two directions in the plane of the rings."
         return shortest_turn(UP, self.axis)[:, :2]
 
     def place(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
