@@ -26,6 +26,7 @@ INSTALL = 'pip install "growfields[cluster]"'
 
 
 def _has_dask() -> bool:
+    "Whether Dask is installed, with what it needs to make a key."
     return bool(find_spec("distributed") and find_spec("cryptography"))
 
 
@@ -45,40 +46,33 @@ class Cluster:
     card: int | None = None  # the one GPU of this computer to use; by default, all that work
 
     def __post_init__(self) -> None:
-        starts = self.slurm or self.workers is not None or self.threads is not None
-        of_jobs = self.partition or self.account or self.walltime or self.memory
-        for wrong, message in [
-            (
-                (self.workers or 0) < 0 or (self.threads is not None and self.threads < 1),
-                "Give 0 or more workers, and 1 or more threads.",
-            ),
-            (
-                self.scheduler and starts,
+        if (self.workers or 0) < 0 or (self.threads is not None and self.threads < 1):
+            raise GrowFieldsError("Give 0 or more workers, and 1 or more threads.")
+        if self.scheduler and (self.slurm or self.workers is not None or self.threads is not None):
+            raise GrowFieldsError(
                 "A running scheduler has its own workers. Leave out --workers, --threads and "
-                "--slurm.",
-            ),
-            (self.slurm and not self.workers, "Say how many SLURM jobs to run, with --workers."),
-            (
-                of_jobs and not self.slurm,
-                "A partition, account, walltime or memory is for SLURM jobs. Add --slurm.",
-            ),
-            (
-                (self.workers or self.scheduler)
-                and not (_has_dask() and (not self.slurm or find_spec("dask_jobqueue"))),
-                f"Workers need Dask. Run {INSTALL}, or do without them: --workers 0",
-            ),
-        ]:
-            if wrong:
-                raise GrowFieldsError(message)
+                "--slurm."
+            )
+        if self.slurm and not self.workers:
+            raise GrowFieldsError("Say how many SLURM jobs to run, with --workers.")
+        if not self.slurm and (self.partition or self.account or self.walltime or self.memory):
+            raise GrowFieldsError(
+                "A partition, account, walltime or memory is for SLURM jobs. Add --slurm."
+            )
+        installed = _has_dask() and (not self.slurm or find_spec("dask_jobqueue"))
+        if (self.workers or self.scheduler) and not installed:
+            raise GrowFieldsError(
+                f"Workers need Dask. Run {INSTALL}, or do without them: --workers 0"
+            )
 
     def for_device(self, device: str) -> tuple["Cluster", str]:
         "This cluster with the hardware for `device`, and that device as a worker calls it."
-        if not (named := re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", device)):
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
             raise GrowFieldsError(f"There is no device {device!r}. Use auto, cpu, cuda or cuda:1.")
         if device == "auto" or self.scheduler or self.serial:
             return self, device
-        card = int(named[1]) if named[1] else None
-        return replace(self, gpu=device != "cpu", card=card), device.partition(":")[0]
+        kind, _, card = device.partition(":")
+        return replace(self, gpu=kind == "cuda", card=int(card) if card else None), kind
 
     @property
     def serial(self) -> bool:
@@ -104,7 +98,8 @@ def key_options(security: "Security", stack: ExitStack, parent: Path | None = No
     "A worker's options for `security`, whose key lies in a private folder until `stack` closes."
     folder = Path(stack.enter_context(TemporaryDirectory(prefix=".growfields-key-", dir=parent)))
     tls = security.get_tls_config_for_role("worker")
-    texts = {"ca-file": tls["ca_file"], "cert": tls["cert"], "key": tls["key"]}
-    for name, text in texts.items():
+    options = []
+    for name, text in {"ca-file": tls["ca_file"], "cert": tls["cert"], "key": tls["key"]}.items():
         (folder / name).write_text(text, "ascii")
-    return [word for name in texts for word in (f"--tls-{name}", str(folder / name))]
+        options += [f"--tls-{name}", str(folder / name)]
+    return options

@@ -14,13 +14,13 @@ import sys
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .cluster import Cluster
+from .cluster import Cluster, Tend
 from .workers import connect
 from ..scans import GrowFieldsError
 
@@ -44,6 +44,7 @@ class Outcome(Generic[Task]):
 
 
 def _failure(task: Task, error: BaseException) -> Outcome[Task]:
+    "The outcome of a task that raised `error`."
     if isinstance(error, GrowFieldsError):
         return Outcome(task, error=str(error))
     trace = "".join(traceback.format_exception(error))
@@ -51,6 +52,7 @@ def _failure(task: Task, error: BaseException) -> Outcome[Task]:
 
 
 def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
+    "Call `function(task)` in this process, and time it."
     start = time.perf_counter()
     try:
         outcome = Outcome(task, function(task))
@@ -59,15 +61,16 @@ def _attempt(function: Callable[[Task], Any], task: Task) -> Outcome[Task]:
     gc.collect()  # figures hold cycles, which Python is slow to free beside large libraries
     return replace(outcome, seconds=time.perf_counter() - start)
 
-
+# %% ../../nbs/api/batch/engine.ipynb #f03837b5
 def _on_worker(function: Callable[[Task], Any], task: Task) -> bytes:
+    "The pickled outcome of a task, without the task itself. This runs in the worker's process."
     import cloudpickle
     from distributed import get_worker
 
     threads = get_worker().state.nthreads  # the one task gets them all
     os.environ["OMP_NUM_THREADS"] = str(threads)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(threads)
+    if "torch" in sys.modules:  # loaded by an earlier task, so it will not read that variable
+        sys.modules["torch"].set_num_threads(threads)
     outcome = _attempt(function, task)
     if not gc.get_freeze_count():
         gc.freeze()  # the libraries that it loaded are here to stay, so need no more searching
@@ -75,7 +78,7 @@ def _on_worker(function: Callable[[Task], Any], task: Task) -> bytes:
 
 
 def _send(client: "Client", worker: str, call: Callable[[], bytes]) -> Future[bytes]:
-    "Only bytes travel. What Dask itself cannot unpickle would end a worker, or never arrive."
+    "Start `call` on the worker with that address."
     import cloudpickle
 
     executor = client.get_executor(workers=[worker], pure=False)
@@ -83,21 +86,18 @@ def _send(client: "Client", worker: str, call: Callable[[], bytes]) -> Future[by
 
 
 def _received(task: Task, future: Future[bytes]) -> Outcome[Task]:
+    "The outcome that a worker sent back."
     try:
         return replace(pickle.loads(future.result()), task=task)
     except Exception as error:
         return _failure(task, error)
 
-# %% ../../nbs/api/batch/engine.ipynb #80bbe13c
-def _died(task: Task, attempts: int) -> Outcome[Task]:
-    cause = (
-        f"Its worker died {attempts} time(s), perhaps for lack of memory. Use fewer workers, or "
-        "give them more memory."
-    )
-    return Outcome(task, error=cause, attempts=attempts)
-
-
-_PATIENCE = 30  # seconds without a worker that can work
+# %% ../../nbs/api/batch/engine.ipynb #eba6f3d2
+# Round figures, in seconds
+_PATIENCE = 30  # without a worker that can work, before that is said
+_REMINDER = 600  # until it is said again
+_BUSY_POLL = 0.5  # between looks at the workers, unless a task finishes sooner
+_IDLE_POLL = 0.1  # between looks while no task is running
 
 
 def _workers(client: "Client") -> tuple[set[str], set[str]]:
@@ -117,52 +117,71 @@ def _workers(client: "Client") -> tuple[set[str], set[str]]:
     return joined - stalled, stalled
 
 
+def _watch(client: "Client", tend: Tend) -> Iterator[set[str]]:
+    "The workers that can go on, looked up afresh at each step. Lost ones are replaced."
+    joined = False
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        workers, stalled = _workers(client)
+        joined = joined or bool(workers)
+        tend(joined)
+        if workers:
+            deadline = time.monotonic() + _PATIENCE
+        elif stalled and time.monotonic() > deadline:
+            raise GrowFieldsError(
+                "Dask has paused every worker for its memory. Start them with a higher "
+                "--memory-limit, or with 0 for none, and rerun."
+            )
+        elif time.monotonic() > deadline:
+            logging.getLogger(__name__).warning("No worker has joined yet. Still waiting.")
+            deadline += _REMINDER
+        yield workers
+
+# %% ../../nbs/api/batch/engine.ipynb #97696b6d
+_DIED = (
+    "Its worker died {} time(s), perhaps for lack of memory. Use fewer workers, or give them more "
+    "memory."
+)
+
+
 def _on_dask(
     function: Callable[[Task], Any], tasks: list[Task], cluster: Cluster, retries: int
 ) -> Generator[Outcome[Task], None, None]:
+    "`run_tasks`, on Dask's workers."
     from distributed import KilledWorker
 
-    waiting = deque((task, 1) for task in tasks)
+    waiting = deque((task, 1) for task in tasks)  # each with the number of its next attempt
     running: dict[str, tuple[Task, int, Future[bytes]]] = {}  # by worker
-    joined, patience = False, time.monotonic() + _PATIENCE
     with connect(cluster, len(tasks)) as (client, tend):
+        watch = _watch(client, tend)
         while waiting or running:
-            workers, stalled = _workers(client)
-            tend(joined := joined or bool(workers))
-            if workers:
-                patience = time.monotonic() + _PATIENCE
-            elif stalled and time.monotonic() > patience:
-                raise GrowFieldsError(
-                    "Dask has paused every worker for its memory. Start them with a higher "
-                    "--memory-limit, or with 0 for none, and rerun."
-                )
-            elif time.monotonic() > patience:
-                logging.getLogger(__name__).warning("No worker has joined yet. Still waiting.")
-                patience += 600
-
+            workers = next(watch)
             finished = []
             for worker, (task, attempts, future) in list(running.items()):
                 if worker in workers and not future.done():
                     continue
                 del running[worker]
-                if not (future.cancel() or isinstance(future.exception(), KilledWorker)):
+                # Only a task that has not finished can be cancelled.
+                lost = future.cancel() or isinstance(future.exception(), KilledWorker)
+                if not lost:
                     finished.append(replace(_received(task, future), attempts=attempts))
                 elif attempts > retries:
-                    finished.append(_died(task, attempts))
+                    finished.append(Outcome(task, error=_DIED.format(attempts), attempts=attempts))
                 else:
                     waiting.appendleft((task, attempts + 1))
 
-            for worker in sorted(workers - running.keys())[: len(waiting)]:
+            idle = sorted(workers - running.keys())
+            for worker in idle[: len(waiting)]:
                 task, attempts = waiting.popleft()
-                call = partial(_on_worker, function, task)
-                running[worker] = task, attempts, _send(client, worker, call)
-            yield from finished
+                future = _send(client, worker, partial(_on_worker, function, task))
+                running[worker] = task, attempts, future
+            yield from finished  # only now, so that no worker waits for the caller
             if running:
-                wait([future for *_, future in running.values()], 0.5, FIRST_COMPLETED)
+                wait([future for *_, future in running.values()], _BUSY_POLL, FIRST_COMPLETED)
             elif waiting:
-                time.sleep(0.1)
+                time.sleep(_IDLE_POLL)
 
-
+# %% ../../nbs/api/batch/engine.ipynb #c4b97734
 def run_tasks(
     function: Callable[[Task], Any],  # it, the tasks and the results must be picklable
     tasks: Iterable[Task],  # started in this order, so put the longest first

@@ -18,11 +18,12 @@ from tqdm.auto import tqdm
 
 from .. import __version__
 from .cluster import Cluster
+from .curves import GROUPS
 from .engine import Outcome, run_tasks
-from .plants import FINDING, OUTPUT_MARK, PlantFiles, find_plants
+from .plants import FINDING, MOST_NAMED, OUTPUT_MARK, PlantFiles, find_plants
 from .records import fingerprint, folder_names, is_finished, write_record
 from .report import write_comparison
-from .tables import TABLES, Experiment, stack_files, summarise
+from .tables import TABLES, WHO, Experiment, stack_files, summarise
 from ..check import size_line
 from ..io.atomic import staged, sweep
 from ..io.files import is_hidden
@@ -32,9 +33,11 @@ from ..model.settings import preset_settings
 from ..scans import GrowFieldsError
 from ..traits.files import write_csv
 
-# %% ../../nbs/api/batch/experiment.ipynb #26505417
+# %% ../../nbs/api/batch/experiment.ipynb #3626f5d2
 @dataclass(frozen=True)
 class _Job:
+    "All that a worker needs to fit one plant."
+
     plant: PlantFiles
     folder: Path
     corrections: Path | None
@@ -43,10 +46,11 @@ class _Job:
 
     @property
     def inputs(self) -> tuple[PlantFiles, list[Path], dict[str, Any]]:
-        others = filter(None, [self.corrections, self.recipe["settings"]["segmenter"]])
-        return self.plant, [*self.plant.files, *map(Path, others)], self.recipe
+        "The arguments of `fingerprint`: the plant, every file that is read, and the recipe."
+        others = [self.corrections, self.recipe["settings"]["segmenter"]]
+        return self.plant, self.plant.files + [Path(file) for file in others if file], self.recipe
 
-
+# %% ../../nbs/api/batch/experiment.ipynb #26505417
 def _fit_plant(job: _Job) -> str:
     "Fill the plant's folder. Returns its height and unit, in words."
     from growfields.core import GrowField
@@ -63,23 +67,18 @@ def _fit_plant(job: _Job) -> str:
             f"Cannot read {error.filename}: {error.strerror}. Every worker must see it there."
         ) from error
     model = GrowField(recipe["preset"], recipe["seed"], job.device, **recipe["settings"])
-    read = read_series(plant.scans, **{"max_points": model.settings.max_points} | recipe["reading"])
-    about = {key: text for key in ("genotype", "treatment") if (text := getattr(plant, key))}
-    notes, metadata = [*plant.notes, *read.notes], read.metadata | about
-    series = read.replace(name=plant.name, notes=notes, metadata=metadata)
-    _, names = run_job(
-        series,
-        model,
-        job.folder,
-        recipe["extras"],
-        job.corrections,
-        progress=False,
-        on_prepared=lambda _: None,  # no warning: the doubts are printed when all plants are done
-    )
+    reading = {"max_points": model.settings.max_points} | recipe["reading"]
+    series = read_series(plant.scans, **reading)
+    groups = {group: getattr(plant, group) for group in GROUPS if getattr(plant, group)}
+    notes = [*plant.notes, *series.notes]
+    series = series.replace(name=plant.name, notes=notes, metadata=series.metadata | groups)
+    # No progress bar and no warnings: the doubts are printed when all plants are done.
+    quiet: dict[str, Any] = {"progress": False, "on_prepared": lambda _: None}
+    _, names = run_job(series, model, job.folder, recipe["extras"], job.corrections, **quiet)
     write_record(job.folder, inputs, names)
     return size_line(model.series)
 
-# %% ../../nbs/api/batch/experiment.ipynb #d4edeb79
+# %% ../../nbs/api/batch/experiment.ipynb #38062f59
 def _process(
     jobs: list[_Job], cluster: Cluster
 ) -> Generator[tuple[str, Outcome[_Job]], None, None]:
@@ -96,48 +95,69 @@ def _process(
     try:
         with closing(run_tasks(_fit_plant, due, cluster)) as outcomes:
             for outcome in outcomes:
-                yield "failed" if outcome.error else "fitted", outcome
+                yield ("failed" if outcome.error else "fitted"), outcome
     finally:
         for job in due:
             sweep(job.folder, everything=True)  # no worker is left
 
+# %% ../../nbs/api/batch/experiment.ipynb #15554c21
+def _run(jobs: list[_Job], cluster: Cluster, progress: bool) -> pd.DataFrame:
+    "Do the `jobs`. Returns a row for each, in their order: the start of `summary.csv`."
+    rows = {}
+    hidden = None if progress else True  # None shows the bar only in a terminal
+    with closing(_process(jobs, cluster)) as outcomes:
+        bar = tqdm(outcomes, total=len(jobs), unit=" plants", leave=False, disable=hidden)
+        for status, outcome in bar:
+            plant, error = outcome.task.plant, outcome.error
+            if progress and status == "failed":
+                bar.write(f"{outcome.trace}{plant.name}: FAILED. {error}")
+            elif progress and status == "fitted":
+                bar.write(f"{plant.name}: fitted in {outcome.seconds:.0f} s; {outcome.result}")
+            folder = "" if error else f"plants/{outcome.task.folder.name}"
+            rows[plant.name] = [plant.name, plant.genotype, plant.treatment, status, error, folder]
+    columns = [*WHO, "status", "error", "folder"]
+    return pd.DataFrame([rows[job.plant.name] for job in jobs], columns=columns)
 
-def _combine(rows: list[dict[str, Any]], plants: list[PlantFiles], out: Path, name: str) -> None:
+
+def _combine(rows: pd.DataFrame, plants: list[PlantFiles], out: Path, name: str) -> None:
+    "Write the experiment's own tables and report, from its plants' folders."
     with staged(out) as scratch:
         for table in [*TABLES, "doubts.csv"]:
-            parts = [out / row["folder"] / table for row in rows if row["folder"]]
+            parts = [out / folder / table for folder in rows.folder if folder]
             stack_files([part for part in parts if part.is_file()], scratch / table)
-        summary = summarise(pd.DataFrame(rows), Experiment(scratch))
+        summary = summarise(rows, Experiment(scratch))
         further = pd.DataFrame([plant_metadata(plant.scans) for plant in plants], summary.index)
-        further = further.drop(columns=["genotype", "treatment"], errors="ignore")
+        further = further.drop(columns=list(GROUPS), errors="ignore")
         summary = summary.join(further.rename(columns={c: f"manifest_{c}" for c in summary}))
         write_csv(summary, scratch / "summary.csv")
         write_comparison(Experiment(scratch), name)
 
-
+# %% ../../nbs/api/batch/experiment.ipynb #079c8811
 def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
     "Each plant's file of corrections. Every file in `folder` must be named after a plant."
     if not folder.is_dir():
         raise GrowFieldsError(
             f"{folder} is not a folder. Put each plant's corrections in one, as PLANT.csv."
         )
-    spellings = {safe: name for name, safe in folder_names(names).items()} | dict(zip(names, names))
+    # A file may have the plant's name or its folder's. An exact match wins over one in other case.
+    spellings = {safe: name for name, safe in folder_names(names).items()}
+    spellings |= {name: name for name in names}
     spellings = {spelt.casefold(): name for spelt, name in spellings.items()} | spellings
     found: dict[str, Path] = {}
     for file in sorted(path for path in folder.iterdir() if not is_hidden(path.name)):
         name = spellings.get(file.stem) or spellings.get(file.stem.casefold())
         if name is None or name in found:
             cause = f"is a second file for {name}" if name else "is named after no plant"
-            raise GrowFieldsError(
-                f"{file} {cause}. Move it, or name it after one of {', '.join(names[:50])}."
-            )
+            choices = ", ".join(names[:MOST_NAMED])
+            raise GrowFieldsError(f"{file} {cause}. Move it, or name it after one of {choices}.")
         found[name] = file.absolute()
     return found
 
-
+# %% ../../nbs/api/batch/experiment.ipynb #a2f2d171
 def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
     "Make `out`, unless that would mix results with scans."
-    homes = {root if root.is_dir() else root.parent, *(f.parent for p in plants for f in p.files)}
+    homes = {file.parent for plant in plants for file in plant.files}
+    homes.add(root if root.is_dir() else root.parent)
     for home in map(Path.resolve, homes):
         if home == out or home.is_relative_to(out / "plants"):
             raise GrowFieldsError(
@@ -148,7 +168,13 @@ def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
         (scratch / OUTPUT_MARK).touch()
 
 # %% ../../nbs/api/batch/experiment.ipynb #6d3ac932
-_OWN = ("Time", "Added")  # notes that differ from plant to plant, and stay in their reports
+_OWN_NOTES = ("Time", "Added")  # start the notes that differ by plant, and stay in its report
+
+
+def _announce(plants: list[PlantFiles], root: Path) -> None:
+    "Print how many plants there are, and each note that they share, once."
+    notes = [note for plant in plants for note in plant.notes if not note.startswith(_OWN_NOTES)]
+    tqdm.write("\n".join([f"Found {len(plants)} plant(s) in {root.name}.", *dict.fromkeys(notes)]))
 
 
 def run_batch(
@@ -166,9 +192,10 @@ def run_batch(
     **changes: Any,  # any field of `Settings`
 ) -> Experiment:
     "Fit each plant that `out` does not hold yet, and compare them. Check `.failures` afterwards."
-    root, out = Path(root).expanduser().absolute(), Path(out).expanduser().resolve()
-    cluster, reading = cluster or Cluster(), dict(reading or {})
-    cluster, device = cluster.for_device(device)
+    root = Path(root).expanduser().absolute()
+    out = Path(out).expanduser().resolve()
+    reading = reading or {}
+    cluster, device = (cluster or Cluster()).for_device(device)
     if changes.get("segmenter"):
         changes["segmenter"] = os.path.abspath(os.path.expanduser(changes["segmenter"]))
     recipe = {
@@ -187,35 +214,11 @@ def run_batch(
         corrected = _corrections_of(Path(corrections), [plant.name for plant in everyone])
     _claim(out, root, plants)
     if progress:
-        tqdm.write(f"Found {len(plants)} plant(s) in {root.name}.")
-        notes = (note for plant in plants for note in plant.notes if not note.startswith(_OWN))
-        for note in dict.fromkeys(notes):
-            tqdm.write(note)
-    folders, jobs, rows = folder_names(plant.name for plant in plants), [], {}
-    for plant in plants:
-        given = corrected.get(plant.name)
-        jobs.append(_Job(plant, out / "plants" / folders[plant.name], given, device, recipe))
-
-    with closing(_process(jobs, cluster)) as outcomes:
-        bar = tqdm(
-            outcomes,
-            total=len(jobs),
-            unit=" plants",
-            leave=False,
-            disable=None if progress else True,
-        )
-        for status, outcome in bar:
-            plant = outcome.task.plant
-            if progress and status != "unchanged":
-                said = outcome.error or f"fitted in {outcome.seconds:.0f} s; {outcome.result}"
-                bar.write(f"{outcome.trace}{plant.name}: {'FAILED. ' * bool(outcome.error)}{said}")
-            rows[plant.name] = {
-                "plant": plant.name,
-                "genotype": plant.genotype,
-                "treatment": plant.treatment,
-                "status": status,
-                "error": outcome.error,
-                "folder": "" if outcome.error else f"plants/{outcome.task.folder.name}",
-            }
-    _combine([rows[plant.name] for plant in plants], plants, out, root.resolve().stem)
+        _announce(plants, root)
+    folders = folder_names(plant.name for plant in plants)
+    jobs = [
+        _Job(plant, out / "plants" / folders[plant.name], corrected.get(plant.name), device, recipe)
+        for plant in plants
+    ]
+    _combine(_run(jobs, cluster, progress), plants, out, root.resolve().stem)
     return Experiment(out)

@@ -25,6 +25,7 @@ _RECORD = ".growfields.json"
 
 
 def _plain(value: Any) -> Any:
+    "`value` in a form that JSON can hold."
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, set | frozenset | range):
@@ -33,22 +34,27 @@ def _plain(value: Any) -> Any:
 
 
 def _digest(value: Any) -> str:
+    "The checksum of any value."
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_plain).encode()).hexdigest()
 
 
 def _contents(files: Iterable[Path]) -> str:
+    "One checksum of all that is in `files`."
     return _digest(list(map(file_checksum, files)))
 
 
 def _outputs(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    "The checksum of each file of `names` in `folder`."
     return {name: file_checksum(folder / name) for name in names}
 
 
 def _stamps(files: Iterable[Path]) -> str:
+    "One checksum of the sizes and times of `files`, which are not read."
     return _digest([(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)])
 
 
 def _description(plant: PlantFiles, settings: Any) -> str:
+    "One checksum of all else that decides the output: names, days and settings."
     scans = [
         (scan.day, scan.start, scan.unit, scan.metadata, [file.name for file in scan.files])
         for scan in plant.scans
@@ -82,17 +88,21 @@ def is_finished(folder: Path, plant: PlantFiles, files: list[Path], settings: An
             and "model.growfield" in outputs
             and _outputs(folder, outputs) == outputs
         )
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError):  # no record, a damaged one, or a lost file
         return False
 
 # %% ../../nbs/api/batch/records.ipynb #9595f1bb
+_LONGEST_NAME = 60  # characters; a round figure, which leaves room in Windows' 260 for a path
+_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # Windows' names for devices
+
+
 def folder_names(names: Iterable[str]) -> dict[str, str]:
     "A distinct, portable folder name for each plant's name."
-    folders, taken = dict[str, str](), set[str]()
+    folders: dict[str, str] = {}
+    taken: set[str] = set()
     for name in sorted(names):
-        safe = re.sub(r"[^\w .+-]+", "_", name)[:60].strip(". ")
-        reserved = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", safe)
-        if safe != name or not safe or reserved or safe.casefold() in taken:
+        safe = re.sub(r"[^\w .+-]+", "_", name)[:_LONGEST_NAME].strip(". ")
+        if safe != name or not safe or _RESERVED.match(safe) or safe.casefold() in taken:
             safe = f"{safe.replace('.', '_')}-{_digest(name)[:8]}"
         taken.add(safe.casefold())
         folders[name] = safe

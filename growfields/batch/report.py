@@ -8,6 +8,7 @@ __all__ = ['PLANT_TRAITS', 'LEAF_TRAITS', 'write_comparison']
 # %% ../../nbs/api/batch/report.ipynb #e2fd126f
 from collections.abc import Iterator
 from html import escape
+from math import ceil, isnan
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,9 @@ from .tables import Experiment
 from ..report import write_page
 from ..traits.doubts import doubt_lines
 from ..traits.files import write_csv
-from ..viz.colours import base_layout, organ_colour
+from ..viz.colours import TIME_AXIS, base_layout, organ_colour
 
-# %% ../../nbs/api/batch/report.ipynb #f923647b
+# %% ../../nbs/api/batch/report.ipynb #5bed7074
 PLANT_TRAITS = {
     "leaf_area_mm2": "Leaf area",
     "height_mm": "Height",
@@ -38,7 +39,6 @@ PLANT_TRAITS = {
     "stem_length_mm": "Stem length",
 }
 LEAF_TRAITS = {"area_mm2": "Area", "length_mm": "Length", "width_mm": "Width"}
-_MOST_RANKS, _MOST_LINES = 12, 40  # that a panel draws, of leaves and of single plants
 
 
 def _panels(plants: pd.DataFrame) -> Iterator[tuple[str, str, str, str]]:
@@ -50,110 +50,130 @@ def _panels(plants: pd.DataFrame) -> Iterator[tuple[str, str, str, str]]:
         if rows.genotype.nunique() > 1:
             yield f"genotypes: {group_name(treatment)}", "treatment", treatment, "genotype"
 
+# %% ../../nbs/api/batch/report.ipynb #fd2f8d11
+_MOST_LINES = 40  # a panel with more plants than this does not draw them singly
+_THIN_OPACITY = 0.55
 
-def _listed(trace: dict[str, Any]) -> dict[str, Any]:
-    "`trace` with its arrays as short lists."
-    arrays = {key: value for key, value in trace.items() if isinstance(value, np.ndarray)}
-    return trace | {
-        key: [float(f"{x:.5g}") if x == x else None for x in values]
-        for key, values in arrays.items()
-    }
+
+def _figure(traces: list[dict[str, Any]], layout: dict[str, Any]) -> dict[str, Any]:
+    "A figure that JSON can hold: its arrays become short lists, with None for NaN."
+    for trace in traces:
+        for key, values in trace.items():
+            if isinstance(values, np.ndarray):
+                trace[key] = [None if isnan(x) else float(f"{x:.5g}") for x in values]
+    return {"data": traces, "layout": base_layout(**layout, showlegend=True)}
 
 
 def _whole_figure(
     curves: pd.DataFrame, scans: pd.DataFrame, trait: str, varied: str, colours: dict[str, int]
 ) -> dict[str, Any]:
-    traces, few = [], scans.plant.nunique() <= _MOST_LINES
+    "The `curves` of each group in the column `varied`, over thin lines for its plants' `scans`."
+    if scans.plant.nunique() > _MOST_LINES:
+        scans = scans[:0]
+    traces = []
     for group, rows in curves.groupby(varied):
         name = f"{group_name(group)} (n = {rows.plants.max()})"
         traces += group_traces(rows, name, colours[group])
-        for plant, own in scans[scans[varied] == group].groupby("plant") if few else []:
-            single = {"x": own.day.to_numpy(), "y": own[trait].to_numpy(float), "mode": "lines"}
-            style = {"line": {"color": organ_colour(colours[group], 0.55), "width": 0.8}}
-            names = {"name": escape(plant, False), "legendgroup": escape(name, False)}
-            traces.append(single | style | names | {"showlegend": False})
-    axes = {"xaxis": {"title": {"text": "Time (days)"}}, "yaxis": trait_axis(trait, curves["mean"])}
-    layout = base_layout(**axes, hoverlabel={"namelength": -1}, showlegend=True)
-    return {"data": list(map(_listed, traces)), "layout": layout}
+        line = {"color": organ_colour(colours[group], _THIN_OPACITY), "width": 0.8}
+        thin = {"mode": "lines", "line": line, "legendgroup": escape(name, quote=False)}
+        for plant, own in scans[scans[varied] == group].groupby("plant"):
+            points = {"x": own.day.to_numpy(), "y": own[trait].to_numpy(float)}
+            traces.append(points | thin | {"name": escape(plant, quote=False), "showlegend": False})
+    axis = trait_axis(trait, curves["mean"])
+    return _figure(traces, {"xaxis": TIME_AXIS, "yaxis": axis, "hoverlabel": {"namelength": -1}})
+
+# %% ../../nbs/api/batch/report.ipynb #f23de67b
+_MOST_RANKS = 12
+_COLUMNS = 3  # of small plots
+_GRID = {"columns": _COLUMNS, "pattern": "independent", "xgap": 0.22, "ygap": 0.35}
+_ROW_PIXELS = 190
+_LEGEND_PIXELS = 60
+_RANK_TITLE = {"x": 0.03, "y": 1, "showarrow": False}
 
 
 def _rank_figure(
     curves: pd.DataFrame, trait: str, varied: str, colours: dict[str, int]
 ) -> dict[str, Any]:
-    "Small plots, three to a row, with one legend."
+    "A small plot of `curves` for each leaf rank, with one legend. `meta` holds its height."
     curves = curves[curves["rank"] <= _MOST_RANKS]
-    count, traces, named = int(curves["rank"].max()) if len(curves) else 1, [], set()
-    rows = -(-count // 3)
-    grid = {"rows": rows, "columns": 3, "pattern": "independent", "xgap": 0.22, "ygap": 0.35}
-    layout = base_layout(grid=grid, annotations=[], meta=60 + 190 * rows, showlegend=True)
+    ranks = int(max(curves["rank"], default=1))
+    rows = ceil(ranks / _COLUMNS)
+    layout: dict[str, Any] = {"grid": _GRID | {"rows": rows}, "annotations": []}
+    layout["meta"] = _LEGEND_PIXELS + _ROW_PIXELS * rows
+    days = {"range": [float(curves.day.min()), float(curves.day.max())]}
+    traces, in_legend = [], set()
     for rank, leaves in curves.groupby("rank"):
-        k = int(rank) if rank > 1 else ""
+        suffix = int(rank) if rank > 1 else ""  # Plotly calls its axes x, x2, x3 and so on
         for group, own in leaves.groupby(varied):
             for trace in group_traces(own, group_name(group), colours[group]):
-                trace["showlegend"] &= group not in named
-                traces.append(trace | {"xaxis": f"x{k}", "yaxis": f"y{k}"})
-            named.add(group)
+                trace["showlegend"] = trace["showlegend"] and group not in in_legend
+                traces.append(trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"})
+            in_legend.add(group)
         axis = trait_axis(trait, leaves["mean"])
-        layout[f"yaxis{k}"] = axis if rank % 3 == 1 else {"range": axis["range"]}
-        layout[f"xaxis{k}"] = {"range": [float(curves.day.min()), float(curves.day.max())]}
-        layout[f"xaxis{k}"] |= {"title": {"text": "Time (days)"}} if rank > count - 3 else {}
-        place = {"xref": f"x{k} domain", "yref": f"y{k} domain", "x": 0.03, "y": 1}
-        layout["annotations"].append(place | {"text": f"<b>Rank {rank:g}</b>", "showarrow": False})
-    return {"data": list(map(_listed, traces)), "layout": layout}
+        is_leftmost, is_lowest = rank % _COLUMNS == 1, rank > ranks - _COLUMNS
+        layout[f"yaxis{suffix}"] = axis if is_leftmost else {"range": axis["range"]}
+        layout[f"xaxis{suffix}"] = days | TIME_AXIS if is_lowest else days
+        place = {"xref": f"x{suffix} domain", "yref": f"y{suffix} domain"}
+        layout["annotations"].append(place | _RANK_TITLE | {"text": f"<b>Rank {rank:g}</b>"})
+    return _figure(traces, layout)
 
-
+# %% ../../nbs/api/batch/report.ipynb #cde36e87
 def _figures(
-    whole: pd.DataFrame, curves: dict[str, pd.DataFrame]
+    whole: pd.DataFrame,  # the rows of whole plants
+    curves: dict[str, pd.DataFrame],  # by trait
 ) -> tuple[dict[int, str], dict[str, Any]]:
     "The panels' titles by number, and the figures by that number and trait."
-    titles, figures, scans = {}, {}, whole[whole.source == "measured"]
+    titles, figures = {}, {}
     for panel, (title, fixed, value, varied) in enumerate(_panels(whole)):
         titles[panel] = title
         colours = {group: k for k, group in enumerate(sorted(set(whole[varied])), start=1)}
+        scans = whole[(whole.source == "measured") & (whole[fixed] == value)]
         for trait, rows in curves.items():
             rows = rows[rows[fixed] == value]
-            figures[f"{panel} {trait}"] = (
-                _rank_figure(rows, trait, varied, colours)
-                if trait in LEAF_TRAITS
-                else _whole_figure(rows, scans[scans[fixed] == value], trait, varied, colours)
-            )
+            if trait in LEAF_TRAITS:
+                figures[f"{panel} {trait}"] = _rank_figure(rows, trait, varied, colours)
+            else:
+                figures[f"{panel} {trait}"] = _whole_figure(rows, scans, trait, varied, colours)
     return titles, figures
 
 # %% ../../nbs/api/batch/report.ipynb #f537239d
 def _group_rows(whole: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    "A row for each group, with columns such as `height_mm_mean` and `height_mm_low`."
     for _, rows in whole.groupby("genotype"):
         day = rows[rows.source == "measured"].groupby("plant").day.max().min()
-        tables = [
-            group_curves(rows, trait, days=[day])
-            .set_index([*GROUPS, "day"])
-            .rename(columns=lambda column, trait=trait: f"{trait}_{column}")
-            for trait in ("leaf_area_mm2", "height_mm", "leaf_count")
-        ]
+        tables = []
+        for trait in ("leaf_area_mm2", "height_mm", "leaf_count"):
+            curves = group_curves(rows, trait, days=[day]).set_index([*GROUPS, "day"])
+            tables.append(curves.add_prefix(f"{trait}_"))
         yield from pd.concat(tables, axis=1).reset_index().to_dict("records")
 
-# %% ../../nbs/api/batch/report.ipynb #60741722
-def _on_scan_days(curves: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
-    "Without the days on which only other genotypes were scanned."
+# %% ../../nbs/api/batch/report.ipynb #ac63f4eb
+_CURVE_COLUMNS = [*GROUPS, "variable", "rank", "day", "plants", "mean", "sd", "low", "high"]
+
+
+def _curves(experiment: Experiment, whole: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    "The `group_curves` of each trait, without the days on which only other genotypes were scanned."
+    leaves, days = experiment.rows(*LEAF_TRAITS, ranked=True), shared_days(whole)
+    curves = {trait: group_curves(whole, trait, GROUPS, days) for trait in PLANT_TRAITS}
+    curves |= {trait: group_curves(leaves, trait, [*GROUPS, "rank"], days) for trait in LEAF_TRAITS}
     scanned = whole.loc[whole.source == "measured", ["genotype", "day"]].drop_duplicates()
-    return curves.merge(scanned) if curves.day.isin(scanned.day).all() else curves
+    if not np.isin(days, scanned.day).all():  # evenly spaced days, which belong to no genotype
+        return curves
+    return {trait: rows.merge(scanned) for trait, rows in curves.items()}
 
 
 def write_comparison(experiment: Experiment, name: str) -> None:
     "Add `report.html`, and its curves as `curves.csv`, to an experiment's tables."
-    plants, whole, curves = experiment.plants, experiment.rows(*PLANT_TRAITS), {}
-    done, folder = plants[plants.status != "failed"], Path(experiment.folder)
-    if len(done):
-        leaves, days = experiment.rows(*LEAF_TRAITS, ranked=True), shared_days(whole)
-        curves = {trait: group_curves(whole, trait, GROUPS, days) for trait in PLANT_TRAITS}
-        curves |= {t: group_curves(leaves, t, [*GROUPS, "rank"], days) for t in LEAF_TRAITS}
-        curves = {trait: _on_scan_days(rows, whole) for trait, rows in curves.items()}
-    columns = [*GROUPS, "variable", "rank", "day", "plants", "mean", "sd", "low", "high"]
-    stacked = pd.concat([rows.assign(variable=t) for t, rows in curves.items()] or [pd.DataFrame()])
-    write_csv(stacked.reindex(columns=columns), folder / "curves.csv")
+    plants, whole = experiment.plants, experiment.rows(*PLANT_TRAITS)
+    done = plants[plants.status != "failed"]
+    curves = _curves(experiment, whole) if len(done) else {}
+    parts = [rows.assign(variable=trait) for trait, rows in curves.items()]
+    stacked = pd.concat(parts) if parts else pd.DataFrame()
+    write_csv(stacked.reindex(columns=_CURVE_COLUMNS), Path(experiment.folder, "curves.csv"))
     panels, figures = _figures(whole, curves) if curves else ({}, {})
     write_page(
         "experiment",
-        folder / "report.html",
+        Path(experiment.folder, "report.html"),
         name=name,
         version=__version__,
         done=done.to_dict("records"),

@@ -35,7 +35,8 @@ TABLES = [
 
 def stack_files(parts: Sequence[Path], target: Path) -> None:
     "Write the rows of all the CSV files `parts` under one heading."
-    columns, marked = dict.fromkeys(WHO), False
+    columns = dict.fromkeys(WHO)  # a dictionary, as a set that keeps its order
+    marked = False
     for part in parts:
         with part.open("rb") as lines:
             heading = next(lines)
@@ -61,7 +62,8 @@ class Experiment:
 
     def table(self, name: str, columns: Collection[str] | None = None) -> pd.DataFrame:
         "One of its CSV files, such as traits_plant.csv, with names as the text that they were."
-        if not (path := Path(self.folder, name)).is_file():
+        path = Path(self.folder, name)
+        if not path.is_file():
             raise QueryError(f"There is no {path}. Give a folder that `growfields batch` wrote.")
         table = pd.read_csv(
             path,
@@ -114,28 +116,33 @@ class Experiment:
         return plot_groups(self._holding(trait), trait, by)
 
     def _holding(self, trait: str) -> pd.DataFrame:
+        "The table that has `trait`: the whole plants', or else the organs'."
         table = self.table("traits_plant.csv")
         return table if trait in table else self.rows(trait, ranked=True)
 
-# %% ../../nbs/api/batch/tables.ipynb #762ae7b6
+# %% ../../nbs/api/batch/tables.ipynb #18f5edc6
+_SIZES = ["leaf_count", "leaf_area_mm2", "height_mm"]
+
+
+def _relative_rates(scans: pd.DataFrame) -> pd.Series:
+    "Each plant's relative growth rate of leaf area, per day; NaN if it has one scan."
+    leafy = scans[scans.leaf_area_mm2 > 0].groupby("plant")
+    first, last = leafy.first(), leafy.last()
+    return np.log(last.leaf_area_mm2 / first.leaf_area_mm2) / (last.day - first.day)
+
+
 def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     "`plants`, a row each with its name, joined to figures from the experiment's stacked tables."
-    sizes = ["leaf_count", "leaf_area_mm2", "height_mm"]
-    if experiment.rows().empty:
+    table = experiment.rows(*_SIZES)
+    if table.empty:
         return plants.assign(doubts=np.nan, outlier="")
-    table, errors = experiment.rows(*sizes), experiment.table("fit_errors.csv")
-    scans = table[table.source == "measured"].groupby("plant")
-    leafy = table[(table.source == "measured") & (table.leaf_area_mm2 > 0)].groupby("plant")
-    first, last = leafy.first(), leafy.last()
-    figures = scans.day.agg(scans="size", first_day="min", last_day="max").assign(
-        **scans.tail(1).set_index("plant")[sizes],
-        relative_rate_per_day=np.log(last.leaf_area_mm2 / first.leaf_area_mm2)
-        / (last.day - first.day),
-        chamfer_mm2=errors.groupby("plant").chamfer_mm2.mean(),
-    )
-    doubts = experiment.doubts
+    errors, doubts = experiment.table("fit_errors.csv"), experiment.doubts
+    scans = table[table.source == "measured"]
+    figures = scans.groupby("plant").day.agg(scans="size", first_day="min", last_day="max")
+    figures[_SIZES] = scans.groupby("plant").tail(1).set_index("plant")[_SIZES]
+    figures["relative_rate_per_day"] = _relative_rates(scans)
+    figures["chamfer_mm2"] = errors.groupby("plant").chamfer_mm2.mean()
     figures["doubts"] = [len(doubts.get(plant, [])) for plant in figures.index]
     outliers = find_outliers(table, errors)
-    return plants.join(figures, on="plant").assign(
-        outlier=[outliers.get(p, "") for p in plants.plant]
-    )
+    reasons = [outliers.get(plant, "") for plant in plants.plant]
+    return plants.join(figures, on="plant").assign(outlier=reasons)

@@ -29,6 +29,7 @@ def cluster_of(options: dict[str, Any]) -> "Cluster":
 
 # %% ../../nbs/api/cli/experiment.ipynb #285ad9a3
 def _preview(root: Path, reading: dict[str, Any], cluster: "Cluster") -> None:
+    "Print the plants that a batch would fit, and the script of any SLURM job."
     from growfields.batch.plants import FINDING, find_plants
 
     plants = find_plants(root, **given(reading, FINDING))
@@ -37,7 +38,8 @@ def _preview(root: Path, reading: dict[str, Any], cluster: "Cluster") -> None:
         scans = plant.error or f"{len(days)} scan(s), day {min(days):g} to {max(days):g}"
         groups = f"genotype {plant.genotype or 'none'}, treatment {plant.treatment or 'none'}"
         typer.echo(f"{plant.name}: {groups}; {scans}")
-    show("How the files were read:", list(dict.fromkeys(n for p in plants for n in p.notes)))
+    notes = dict.fromkeys(note for plant in plants for note in plant.notes)  # each once
+    show("How the files were read:", list(notes))
     if cluster.slurm:
         from growfields.batch.slurm import job_script
 
@@ -78,6 +80,6 @@ def batch(
     show("Worth a look:", [f"{p}: {why}" for p, why in zip(plants.plant, plants.outlier) if why])
     counts = ", ".join(f"{count} {status}" for status, count in Counter(plants.status).items())
     typer.echo(f"Plants: {counts}. Open {out / 'report.html'} in a browser.")
-    if failures := experiment.failures:
-        causes = [f"{plant}: {cause}" for plant, cause in failures.items()]
+    causes = [f"{plant}: {cause}" for plant, cause in experiment.failures.items()]
+    if causes:
         raise GrowFieldsError("\n  ".join([f"{len(causes)} plant(s) failed.", *causes]))
