@@ -250,7 +250,7 @@ class Explorer(widgets.VBox):
             names.update(cloud_trace(tops, text=tags))
             for trace in layers:
                 is_on = self.layers[trace.name].value
-                points, note = _layer(trace.name, stage, index) if is_on else ([], "")
+                points, note = _layer(trace.name, stage, index) if is_on else (np.zeros(0), "")
                 trace.update(cloud_trace(points))
                 notes.append(note)
         with self._screen.hold_sync():
