@@ -17,8 +17,9 @@ import typer
 from .experiment import cluster_of
 from .options import Out, listed, with_options
 
-# %% ../../nbs/api/cli/evaluate.ipynb #349b180e
+# %% ../../nbs/api/cli/evaluate.ipynb #fcee7c57
 def _change(text: str) -> tuple[str, Any]:
+    "The name and the value in `--set name=value`."
     name, _, value = text.partition("=")
     try:
         return name, json.loads(value)
@@ -27,13 +28,14 @@ def _change(text: str) -> tuple[str, Any]:
 
 
 def _list_of(name: str, text: str, kind: type = str) -> Any:
+    "An option that takes values of one `kind`, with commas between them."
     return typer.Option(None, name, help=text, **listed(kind))
 
-
+# %% ../../nbs/api/cli/evaluate.ipynb #349b180e
 @with_options("cluster")
 def evaluate(
     out: Out,
-    tables: Any = _list_of("--table", "Any of 1,2,3,4,5,6,7,time, or all."),  # noqa: B008
+    tables: Any = _list_of("--table", "Any of 1,2,3,4,5,6,7,frames,time, or all."),  # noqa: B008
     figures: Any = _list_of("--figure", "Any of 2 to 9.", int),  # noqa: B008
     methods: Any = _list_of("--method", "Run only these; module:Class for your own."),  # noqa: B008
     plants: Any = _list_of("--plant", "Run only these plants, or validation."),  # noqa: B008
@@ -52,7 +54,7 @@ def evaluate(
     run: Annotated[bool, typer.Option(help="Or only build the tables from the records.")] = True,
     **options: Any,
 ) -> None:
-    "Rerun the paper's tables and figures. Runs that are on record are not repeated."
+    "Rerun the paper's tables and figures. A run is repeated only if its code has changed."
     if not tables and not figures:
         raise typer.BadParameter("Say what to make, as in --table 1 or --figure 2.")
     from tqdm import tqdm
@@ -62,19 +64,21 @@ def evaluate(
     from growfields.evaluation.tables import describe, export, listing, standard
 
     sys.path.append(str(Path.cwd()))  # where a user's own method is
-    tables, methods = list(plan.TABLES) if tables == ["all"] else tables or [], methods or []
+    tables = list(plan.TABLES) if tables == ["all"] else tables or []
     plants = split.VALIDATION_PLANTS if plants == ["validation"] else plants or []
-    source, settings = "v2" if data else "trackplant3d", dict(map(_change, changes or []))
+    source = "v2" if data else "trackplant3d"
+    settings = dict(map(_change, changes or []))
     wanted = [
         replace(each, budget=budget, data=source, changes=settings)
-        for each in plan.plan_runs(tables, methods, plants, seeds or [])
+        for each in plan.plan_runs(tables, methods or [], plants, seeds or [])
     ]
-    missing, failures = runs.still_to_do(wanted, out) if run else [], 0
+    missing = runs.still_to_do(wanted, out) if run else []
     cluster, worker_device = cluster_of(options).for_device(device)
     outcomes = runs.make_runs(missing, out, cluster, worker_device, data)
+    failed = False
     for outcome in tqdm(outcomes, total=len(missing), unit=" runs", disable=None):
         if outcome.error:
-            task, failures = outcome.task, failures + 1
+            task, failed = outcome.task, True
             name = f"{task.method} on {task.plant} ({task.trial}, seed {task.seed})"
             tqdm.write(f"{name} failed: {outcome.trace or outcome.error}", sys.stderr)
 
@@ -84,10 +88,10 @@ def evaluate(
         typer.echo(listing(asked).to_string())
     else:
         for table in tables:
-            blocks, alike = plan.blocks_of(table, methods), standard(made, budget, source)
+            blocks, alike = plan.blocks_of(table, methods or []), standard(made, budget, source)
             typer.echo(f"## Table {table}\n\n{describe(blocks, alike)}\n")
             export(blocks, alike, out / f"table_{table}")
     for number in figures or []:
         typer.echo(f"Wrote {make_figure(number, out, budget, device, data)}")
-    if failures:
+    if failed:
         raise typer.Exit(1)

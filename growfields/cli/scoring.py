@@ -19,12 +19,15 @@ def benchmark(
     plants: Annotated[
         list[str] | None,
         typer.Argument(
-            help="TrackPlant3D plants, or test (the default), validation, tuning or cached."
+            help="TrackPlant3D plants, or test, validation, tuning or cached. By default test."
         ),
     ] = None,
     measure: Annotated[
-        Literal["fit", "speed"],
-        typer.Option(help="fit: accuracy, time and memory. speed: against the paper's recipe."),
+        Literal["fit", "material", "speed"],
+        typer.Option(
+            help="fit: accuracy, time and memory. material: tracking on simulated plants, with the "
+            "field and without. speed: against the paper's recipe."
+        ),
     ] = "fit",
     out: Annotated[
         Path | None,
@@ -32,10 +35,10 @@ def benchmark(
     ] = None,
     **options: Any,
 ) -> None:
-    "Score growfields on public scans, which are downloaded if need be."
+    "Score growfields on simulated plants or on public scans, which are downloaded if need be."
     from tqdm import tqdm
 
     from growfields.benchmarks.benchmark import score_plants, score_table
 
-    records = score_plants(plants or ["test"], measure, out, **given(options, GROUPS["fitting"]))
+    records = score_plants(plants or [], measure, out, **given(options, GROUPS["fitting"]))
     typer.echo(score_table(list(tqdm(records, unit=" plants", disable=None))).round(2).to_string())

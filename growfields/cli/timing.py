@@ -23,7 +23,7 @@ def timing(
     ] = None,
     cores: Annotated[int | None, typer.Option(min=1, help="To use; all by default.")] = None,
     redo: Annotated[
-        bool, typer.Option("--redo", help="First drop the file's records of these parts.")
+        bool, typer.Option("--redo", help="Time again, even if the code has not changed.")
     ] = False,
     large: Annotated[bool, typer.Option(help="Include the ten-fold sizes.")] = True,
 ) -> None:

@@ -17,24 +17,28 @@ from .motion import Motion, Ours
 from ..model.settings import preset_settings
 from ..scans import GrowFieldsError
 
-# %% ../../nbs/api/evaluation/methods.ipynb #3d2f4722
+# %% ../../nbs/api/evaluation/methods.ipynb #42b3628b
 @dataclass(frozen=True)
 class Method:
-    label: str
+    "A way to fit a plant, with its settings."
+
+    label: str  # in the tables
     fit: Callable[..., Motion]  # from a series, a seed, a device and the settings
     budgets: Mapping[str, Mapping[str, Any]]  # the settings for `small` and for `published`
-    seeds: int = 1
+    seeds: int = 1  # how many the tables use; with 0, it runs only when asked for
 
 
 def _preset(name: str, **changes: Any) -> dict[str, Any]:
+    "A preset's settings. The organ ids are right, so they are never repaired."
     return asdict(preset_settings(name, relink=False, **changes))
 
 
-def _ours(label: str, presets: tuple[str, str], seeds: int = 3, **changes: Any) -> Method:
-    settings = [_preset(name, **changes) for name in presets]
-    return Method(label, Ours, dict(zip(["small", "published"], settings)), seeds)
+def _ours(label: str, small: str, full: str, seeds: int = 3, **changes: Any) -> Method:
+    "GrowFields with `changes`, from the presets named for the small and the published budget."
+    budgets = {"small": _preset(small, **changes), "published": _preset(full, **changes)}
+    return Method(label, Ours, budgets, seeds)
 
-
+# %% ../../nbs/api/evaluation/methods.ipynb #24b60519
 ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-frames": ("No canonicalisation", {"canonical": "none"}),
     "no-code": ("No code", {"conditioning": "none"}),
@@ -56,25 +60,29 @@ ADDITIONS: dict[str, dict[str, Any]] = {
     "no-forecast": {"forecast": False},
     "no-next-leaves": {"next_leaves": False},
 }
-_APART_BUDGETS = {
+
+# %% ../../nbs/api/evaluation/methods.ipynb #b6e927a8
+# The small budget is tuned on validation plants; the published one is the authors' configuration.
+_NETWORK_PER_ORGAN = {
     "small": _preset("default", network_per_organ=True, width=96, steps=2300),
     "published": published(network_per_organ=True, conditioning="none", width=256, steps=30_000)
     | dict(first_frequencies=(7.5,) * 4, batch_points=6 * 4096, relink=False),
 }
 METHODS = {
-    "default": _ours("GrowFields", ("default", "paper"), seeds=5),
-    "draft": _ours("GrowFields, draft", ("draft", "draft")),
-    "paper": _ours("GrowFields, paper preset", ("paper", "paper"), seeds=0),
+    "default": _ours("GrowFields", "default", "paper", seeds=5),
+    "draft": _ours("GrowFields, draft", "draft", "draft"),
+    "frames": _ours("Frames alone", "frames", "frames", seeds=1),
+    "paper": _ours("GrowFields, paper preset", "paper", "paper", seeds=0),
     "dpf": Method("DPF", dpf.WholeDpf, dpf.WHOLE_BUDGETS),
     "dpf-organ": Method("DPF, per organ", dpf.Dpf, dpf.BUDGETS),
     "coap": Method("COAP", coap.Coap, coap.BUDGETS),
-    "per-organ": Method("Per-organ MLPs", Ours, _APART_BUDGETS),
+    "per-organ": Method("Per-organ MLPs", Ours, _NETWORK_PER_ORGAN),
 }
 for _name, (_label, _changes) in ABLATIONS.items():
-    METHODS[_name] = _ours(_label, ("default", "paper"), **_changes)
+    METHODS[_name] = _ours(_label, "default", "paper", **_changes)
 for _name, _changes in ADDITIONS.items():
     _label = ", ".join(f"{key}={value!r}" for key, value in _changes.items())
-    METHODS[_name] = _ours(_label, ("default", "default"), **_changes)
+    METHODS[_name] = _ours(_label, "default", "default", **_changes)
 for _label in ("NDF", "NVFi", "DSR", "CanFields"):
     _name = _label.lower()
     METHODS[_name] = Method(_label, implicit.WholeImplicit, implicit.budgets(_name, whole=True))
@@ -82,7 +90,7 @@ for _label in ("NDF", "NVFi", "DSR", "CanFields"):
         f"{_label}, per organ", implicit.Implicit, implicit.budgets(_name, whole=False)
     )
 
-
+# %% ../../nbs/api/evaluation/methods.ipynb #8b2d3ac4
 def find_method(name: str) -> Method:
     "One of `METHODS`, or a subclass of `Motion` named as `module:Class`."
     if name in METHODS:

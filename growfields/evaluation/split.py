@@ -52,10 +52,8 @@ def tuning_plants() -> list[str]:
 # %% ../../nbs/api/evaluation/split.ipynb #7b18924a
 def benchmark_plant(name: str) -> PlantSeries:
     'A TrackPlant3D plant, with its model-labelled tips marked in `values["tip"]`.'
-    series, tips = (
-        trackplant3d(name),
-        pd.read_csv(str(files("growfields") / "assets/leaf_tips.csv")),
-    )
+    series = trackplant3d(name)
+    tips = pd.read_csv(str(files("growfields") / "assets/leaf_tips.csv"))
     scans = []
     for scan in series:
         rows = tips.row[(tips.sequence == name) & (tips.day == scan.day)]
@@ -72,7 +70,8 @@ def held_back(scan: Scan, seed: int) -> np.ndarray:
     'Which points are test points: (N,). Those marked in `values["test"]`, if any are.'
     if "test" in scan.values:
         return scan.values["test"]
-    draws = np.random.default_rng(seed).random(len(scan)) - scan.values.get("tip", 0)
+    draws = np.random.default_rng(seed).random(len(scan))
+    draws -= scan.values.get("tip", 0)  # the lower half is held back, so a tip always is
     mask = np.zeros(len(scan), bool)
     for organ in scan.organ_ids:
         rows = np.flatnonzero(scan.organs == organ)

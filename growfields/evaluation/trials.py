@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .automatic import automatic_labels, score_automatic_fit
 from .coverage import held_out_sizes
 from growfields.evaluation.held_out import (
     Trial,
@@ -23,44 +24,48 @@ from growfields.evaluation.held_out import (
 from .motion import Motion, Ours
 from .perturb import with_holes, with_noise
 from .scores import often_seen, score_motion
-from .segmentation import automatic_labels, score_automatic_fit
 from .split import split
 from ..scans import GrowFieldsError, PlantSeries
 
-# %% ../../nbs/api/evaluation/trials.ipynb #fa4df888
-Fit = Callable[[PlantSeries], Motion]
+# %% ../../nbs/api/evaluation/trials.ipynb #d6082dd5
+Fit = Callable[[PlantSeries], Motion]  # a method, from the scans that it is given
 Scores = dict[str, Any]
 
 
 def _whole(series: PlantSeries, fit: Fit) -> Scores:
+    "Fit the training halves of all the scans, and score the test halves."
     training, test = split(series)
     return score_motion(fit(training), test)
 
 
 def _noisy(sigma: float, series: PlantSeries, fit: Fit) -> Scores:
+    "The same, with noise on both halves."
     return _whole(with_noise(series, sigma, np.random.default_rng(0)), fit)
 
 
 def _holed(size: int, series: PlantSeries, fit: Fit) -> Scores:
+    "The same, with holes in the training halves."
     training, test = split(series)
     return score_motion(fit(with_holes(training, size, np.random.default_rng(0))), test)
 
 
 def _automatic(series: PlantSeries, fit: Fit) -> Scores:
+    "The same, with the segmenter's labels on the training halves."
     training, test = split(series)
-    if not isinstance(motion := fit(automatic_labels(training)), Ours):
+    motion = fit(automatic_labels(training))
+    if not isinstance(motion, Ours):
         raise GrowFieldsError("Only GrowFields is scored on automatic labels. Leave out --method.")
     scores = score_automatic_fit(motion.model, test)
     return {"cd": scores.pop("strict_cd")} | scores
 
-
+# %% ../../nbs/api/evaluation/trials.ipynb #fa4df888
 def _held_out(make: Callable[[PlantSeries], Trial], series: PlantSeries, fit: Fit) -> Scores:
+    "Fit the scans that the trial keeps, and score both those and the ones that it holds out."
     trial = make(series)
     motion = fit(trial.given)
     scores = score_motion(motion, trial.given_test, often_seen(trial.test))
-    for prefix, found in (
-        {"held": score_paper(motion, trial)} | score_blind(motion, trial)
-    ).items():
+    protocols = {"held": score_paper(motion, trial)} | score_blind(motion, trial)
+    for prefix, found in protocols.items():
         scores |= {f"{prefix}_{name}": value for name, value in found.items() if name != "organs"}
     if isinstance(motion, Ours):
         scores["coverage"] = float(held_out_sizes(motion.model, trial).covered.mean())

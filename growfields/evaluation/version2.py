@@ -16,24 +16,30 @@ import numpy as np
 from ..io.series import read_series
 from ..scans import GrowFieldsError, PlantSeries
 
-# %% ../../nbs/api/evaluation/version2.ipynb #afa5ac55
-def version2_plant(folder: str | Path, name: str) -> PlantSeries:
-    'One plant, with its tips and test points marked in `values["tip"]` and `values["test"]`.'
-    folder = Path(folder)
+# %% ../../nbs/api/evaluation/version2.ipynb #05515322
+def _files_of(folder: Path, name: str) -> tuple[list[Path], Path]:
+    "The plant's scans, and the file that says which of their points are test points."
     scans = sorted(folder.glob(f"gt_corrected_v2/*/*_{name}_D*.ply"))
+    whole_name = re.compile(rf"{re.escape(name)}(?!\d)")  # plant1, but not plant10
     splits = [
         path
         for path in sorted(folder.glob("splits/**/*.json"))
-        if re.search(rf"{re.escape(name)}(?!\d)", path.relative_to(folder).as_posix())
+        if whole_name.search(path.relative_to(folder).as_posix())
     ]
     if not scans or len(splits) != 1:
         raise GrowFieldsError(
             f"{folder} has {len(scans)} scans of {name} under gt_corrected_v2 and {len(splits)} "
             "files for it under splits. Give the v2 folder itself, with one split for each plant."
         )
+    return scans, splits[0]
+
+# %% ../../nbs/api/evaluation/version2.ipynb #afa5ac55
+def version2_plant(folder: str | Path, name: str) -> PlantSeries:
+    'One plant, with its tips and test points marked in `values["tip"]` and `values["test"]`.'
+    scans, split_file = _files_of(Path(folder), name)
     series, marked = read_series(scans), []
     try:
-        timepoints = json.loads(splits[0].read_bytes())["timepoints"]
+        timepoints = json.loads(split_file.read_bytes())["timepoints"]
         for scan, timepoint in zip(series, timepoints, strict=True):
             test = np.zeros(len(scan), bool)
             test[timepoint["test_indices"]] = True
@@ -41,7 +47,7 @@ def version2_plant(folder: str | Path, name: str) -> PlantSeries:
             marked.append(replace(scan, values={**scan.values, "test": test}))
     except (ValueError, LookupError, TypeError) as error:
         raise GrowFieldsError(
-            f"{splits[0]} does not list test_indices for each of the {len(series)} scans "
+            f"{split_file} does not list test_indices for each of the {len(series)} scans "
             f"({error!r}). Download it again."
         ) from error
     return series.with_scans(marked)
