@@ -21,7 +21,7 @@ from ..datasets.public import cached_plants, trackplant3d
 from ..evaluation.split import TEST_PLANTS, UNTUNED_PLANTS
 from ..prepare.link import link_organs, repair_ids
 from ..prepare.mapping import Link, apply_links
-from ..scans import STEM, PlantSeries
+from ..scans import PlantSeries
 
 # %% ../../nbs/api/benchmarks/linking.ipynb #50e10ec2
 def shuffle_labels(
@@ -30,7 +30,8 @@ def shuffle_labels(
     labels: Mapping[str, Mapping[str, int]] | None = None,  # by file name: true label to shuffled
 ) -> PlantSeries:
     "Renumber each scan after the first: as `labels` says, or else at random."
-    rng, links = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    links = []
     for scan in series.scans[1:]:
         ids, listed = scan.organ_ids, (labels or {}).get(scan.name, {})
         complete = all(str(organ) in listed for organ in ids)
@@ -41,22 +42,22 @@ def shuffle_labels(
 # %% ../../nbs/api/benchmarks/linking.ipynb #f4812e2b
 def count_correct(truth: PlantSeries, linked: PlantSeries) -> dict[str, int]:
     "How many ids the scans after the first hold, and how many are right by each score."
-    counts, meaning = dict.fromkeys(["ids", "ltta", "identity"], 0), dict[int, int]()
+    counts = dict.fromkeys(["ids", "ltta", "identity"], 0)
+    stands_for: dict[int, int | None] = {}  # the true organ that each id first held
     for index, (true, found) in enumerate(zip(truth, linked)):
         for organ in found.organ_ids:
-            held = true.organs[found.organs == organ]
-            if organ not in meaning:  # an organ that already has an id cannot get a second
-                meaning[organ] = -2 if held[0] in meaning.values() else held[0]
-            if index:
+            held = found.organs == organ
+            if organ not in stands_for:  # an organ that already has an id cannot get a second
+                first = true.organs[held][0]
+                stands_for[organ] = None if first in stands_for.values() else first
+            if index > 0:
                 counts["ids"] += 1
-                counts["ltta"] += int(len(held) == (true.organs == organ).sum())
-                counts["identity"] += np.array_equal(
-                    found.organs == organ, true.organs == meaning[organ]
-                )
+                counts["ltta"] += int(held.sum() == (true.organs == organ).sum())
+                counts["identity"] += np.array_equal(held, true.organs == stands_for[organ])
     return counts
 
 # %% ../../nbs/api/benchmarks/linking.ipynb #a54abe75
-PUBLISHED_LTTA = {"maize": 100.0, "sorghum": 81.25, "tobacco": 64.13, "tomato": 86.75}
+PUBLISHED_LTTA = {"maize": 100.0, "sorghum": 81.25, "tobacco": 64.13, "tomato": 86.75}  # in %
 
 
 def link_benchmark(
@@ -65,17 +66,20 @@ def link_benchmark(
     seed: int = 0,
 ) -> pd.DataFrame:
     "A row for each plant: its counts, and the processor time that linking took."
-    listed, rows = json.loads(Path(labels).read_text()) if labels else None, []
+    listed = json.loads(Path(labels).read_text()) if labels else None
+    rows = []
     for name in cached_plants() if plants is None else plants:
         truth = trackplant3d(name)
-        shuffled, start = shuffle_labels(truth, seed, listed), time.process_time()
-        linked, seconds = link_organs(shuffled), time.process_time() - start
+        shuffled = shuffle_labels(truth, seed, listed)
+        start = time.process_time()
+        linked = link_organs(shuffled)
+        seconds = time.process_time() - start
         group = "test" if name in TEST_PLANTS else "other" if name in UNTUNED_PLANTS else "tuning"
         about = {"plant": name, "species": name.split("_")[0].rstrip("12"), "group": group}
         rows.append(about | count_correct(truth, linked) | {"seconds": seconds})
     return pd.DataFrame(rows)
 
-
+# %% ../../nbs/api/benchmarks/linking.ipynb #aa077eeb
 def summarise_links(plants: pd.DataFrame) -> pd.DataFrame:
     "Per cent correct, pooled by species, for each group and for all of them."
     groups = pd.concat([plants, plants.assign(group="all")]).groupby(["species", "group"])
@@ -97,7 +101,8 @@ def harder_versions(series: PlantSeries, seed: int = 0) -> Iterator[tuple[str, P
     yield "first and last scan", series[:: max(len(series) - 1, 1)]
     yield from (("two scans", series[first : first + 2]) for first in range(len(series) - 1))
     yield "half the points", series.with_scans(s.select(rng.random(len(s)) < 0.5) for s in series)
-    yield "no stem", series.with_scans(scan.select(scan.organs != STEM) for scan in series)
+    stems = series.organs_of("stem")
+    yield "no stem", series.with_scans(s.select(~np.isin(s.organs, stems)) for s in series)
     turned = (replace(s, points=s.points @ turn.T) for s, turn in zip(series, turns.as_matrix()))
     yield "any pose", series.with_scans(turned)
 
@@ -108,6 +113,7 @@ def false_alarms(plants: Iterable[PlantSeries]) -> pd.DataFrame:
     for plant in plants:
         for version, series in harder_versions(plant):
             start = time.process_time()
-            relinked, seconds = bool(repair_ids(series)[1]), time.process_time() - start
-            rows.append((plant.name, version, series.days[0], relinked, seconds))
+            _, links = repair_ids(series)
+            seconds = time.process_time() - start
+            rows.append((plant.name, version, series.days[0], bool(links), seconds))
     return pd.DataFrame(rows, columns=["plant", "version", "first_day", "relinked", "seconds"])

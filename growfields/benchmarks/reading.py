@@ -22,12 +22,15 @@ from ..io.series import read_series
 # %% ../../nbs/api/benchmarks/reading.ipynb #e98b6b11
 def write_large_scans(folder: Path, scans: int, points: int) -> None:
     "Write `scans` text files of `points` points each."
-    rng, plant = np.random.default_rng(0), synthetic_plant("maize", days=[9], points=50_000)[0]
-    rows, soil = rng.integers(len(plant), size=points), rng.random(points) < 1 / 3
+    rng = np.random.default_rng(0)
+    plant = synthetic_plant("maize", days=[9], points=50_000)[0]
+    rows = rng.integers(len(plant), size=points)
+    soil = rng.random(points) < 1 / 3
     cloud = plant.points[rows] + rng.normal(0, 0.1, (points, 3))
     cloud[soil] = rng.uniform((-60, -60, -1), (60, 60, 0), (soil.sum(), 3))
     first = folder / "plant_day0.txt"
-    np.savetxt(first, np.c_[cloud, np.where(soil, 0, plant.organs[rows] + 1)], "%.6f %.6f %.6f %d")
+    labels = np.where(soil, 0, plant.organs[rows] + 1)  # in Pheno4D, 0 is the soil
+    np.savetxt(first, np.c_[cloud, labels], "%.6f %.6f %.6f %d")
     for day in range(1, scans):
         (folder / f"plant_day{day}.txt").hardlink_to(first)
 
@@ -46,7 +49,7 @@ def _measure(folder: Path, max_points: int | None) -> dict[str, float]:
         "peak_gb": peak_gb(),
     }
 
-
+# %% ../../nbs/api/benchmarks/reading.ipynb #7b982a09
 def reading_benchmark(
     scans: int = 10, points: int = 2_000_000, max_points: int = 20_000
 ) -> pd.DataFrame:

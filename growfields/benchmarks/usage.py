@@ -10,7 +10,7 @@ import sys
 
 # %% ../../nbs/api/benchmarks/usage.ipynb #2c5f8cbc
 def peak_gb(children: bool = False) -> float:
-    "Of this process, or of the largest that it has waited for; Windows forgets the latter."
+    "The most GB held by this process, or by its largest finished child; Windows forgets those."
     if sys.platform == "win32":
         import psutil
 
@@ -18,4 +18,4 @@ def peak_gb(children: bool = False) -> float:
     import resource
 
     used = resource.getrusage(resource.RUSAGE_CHILDREN if children else resource.RUSAGE_SELF)
-    return used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9  # bytes, or KiB

@@ -13,9 +13,11 @@ from ...model.settings import PRESETS, Settings
 from ...scans import PlantSeries
 
 # %% ../../../nbs/api/evaluation/baselines/budgets.ipynb #a3535ff8
-_TRAINING = ["optimiser", "schedule", "learning_rate", "code_learning_rate", "precision", "clock"]
-_TRAINING += ["windows", "organ_points", "target_points", "resample", "size_balance", "memory"]
-_TRAINING += ["frequency", "first_frequencies", "start_still"]
+_TRAINING = [  # the settings that the small budgets take from our default
+    *["optimiser", "schedule", "learning_rate", "code_learning_rate", "precision", "clock"],
+    *["windows", "organ_points", "target_points", "resample", "size_balance", "memory"],
+    *["frequency", "first_frequencies", "start_still"],
+]
 
 
 def published(**changes: Any) -> dict[str, Any]:
@@ -29,6 +31,6 @@ def small(**changes: Any) -> dict[str, Any]:
 
 
 def scaled_steps(settings: Settings, series: PlantSeries, per_organ: bool) -> Settings:
-    "A method that sees no organs gets more steps on a plant that has more, as our time grows too."
+    "`settings`, with the steps multiplied by the mean number of organs in a scan if `per_organ`."
     organs = sum(len(scan.organ_ids) for scan in series) / len(series) if per_organ else 1
     return replace(settings, steps=round(settings.steps * organs))
