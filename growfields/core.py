@@ -7,7 +7,7 @@ __all__ = ['GrowField', 'PlantSeries', 'Scan']
 
 # %% ../nbs/api/core.ipynb #a2579258
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,15 +17,16 @@ from numpy.typing import ArrayLike
 from . import __version__
 from .geometry.chamfer import chamfer_distance
 from .geometry.poses import Pose
-from .learning.devices import choose_device
-from .model.fitting import fit_plant
+from .model.fitting import assemble, prepare_fit
 from .model.plant import Plant
-from .model.settings import preset_settings
+from .model.prior import Prior
+from .model.settings import Choices, preset_settings
 from .model.storage import load_plant, save_plant
 from .prepare.findings import REPAIRED
 from .prepare.mapping import Corrections, Link
 from .prepare.mirror import MIRROR, MIRRORED
 from .prepare.pipeline import prepare_series, require_growth, warn_of_doubts
+from .prepare.register import register
 from growfields.scans import (
     Doubt,
     GrowFieldsError,
@@ -49,15 +50,21 @@ class GrowField:
 
     def __init__(
         self,
-        preset: str = "default",  # draft, default or paper
+        preset: str = "default",  # frames, draft, default or paper
         seed: int = 0,
         device: str = "auto",  # where to train: auto, cpu, cuda, cuda:1, …
         **changes: Any,  # any field of `Settings`
     ) -> None:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
             raise GrowFieldsError(f"The seed cannot be {seed!r}. Give a whole number of 0 or more.")
-        self.preset, self.seed, self.device = preset, int(seed), choose_device(str(device))
+        self.preset = preset
+        self.seed = int(seed)
         self.settings = preset_settings(preset, **changes)
+        self.device: Any = "cpu"  # a `torch.device`, if there is a field to train
+        if self.settings.use_field:
+            from growfields.learning.devices import choose_device
+
+            self.device = choose_device(str(device))
         self.version = __version__  # of the release that fitted it
         self.relinked: list[Link] = []  # the mapping of organ ids, if `fit` changed any
         self._plant: Plant | None = None
@@ -65,23 +72,32 @@ class GrowField:
     def fit(
         self,
         series: PlantSeries,
-        progress: bool = True,
+        progress: bool = True,  # show progress bars
         corrections: Corrections | None = None,  # to organ ids, as in `link_organs`
         on_prepared: Callable[[PlantSeries], None] = warn_of_doubts,  # called before training
     ) -> "GrowField":
         "Learn how the plant in `series` grew."
-        preparing = "max_points segment segmenter relabel relink trust_labels keep_scans".split()
-        options = {key: getattr(self.settings, key) for key in preparing}
+        options = {field.name: getattr(self.settings, field.name) for field in fields(Choices)}
+        del options["dense_points"]  # the rest are about the scans
         prepared, links = prepare_series(series, corrections, progress, **options)
-        require_growth(prepared)
+        if self.settings.use_field or len(prepared) > 1:
+            require_growth(prepared)
         on_prepared(prepared)
         settings = replace(self.settings, segmenter=Path(self.settings.segmenter).name)  # to save
-        plant = fit_plant(prepared, settings, self.seed, self.device, progress)
+        framed = prepare_fit(*register(prepared), settings)
+        field = None
+        if settings.use_field:
+            from growfields.model.field.training import train_field
+
+            field = train_field(framed.examples, settings, self.seed, self.device, progress)
+        plant = assemble(framed, field, self.seed)
         for doubt in set(prepared.doubts) - set(series.doubts):
             if doubt.cause == REPAIRED + MIRRORED:  # frame="scan" is the scan as it was given
                 index = prepared.days.tolist().index(doubt.day)
                 plant.poses[index] = Pose(np.diag(MIRROR), np.zeros(3)).then(plant.poses[index])
-        self._plant, self.relinked, self.version = plant, links, __version__
+        self._plant = plant
+        self.relinked = links
+        self.version = __version__
         return self
 
     @property
@@ -97,6 +113,11 @@ class GrowField:
         return self.plant.series
 
     @property
+    def prior(self) -> Prior:
+        "The weights, learned from other plants, behind its forecasts and intervals."
+        return self.plant.prior
+
+    @property
     def day_range(self) -> tuple[float, float]:
         "The first scan's day, and the last day that can be forecast."
         return self.plant.day_range
@@ -104,7 +125,7 @@ class GrowField:
     @property
     def doubts(self) -> list[Doubt]:
         "Every reason to look again at a scan or an organ."
-        from growfields.traits.tables import list_doubts
+        from growfields.traits.measured import list_doubts
 
         return list_doubts(self)
 
@@ -123,24 +144,19 @@ class GrowField:
         "(D, N, 3) places on `days` of the tissue of `organ` at (N, 3) `points` on day `start`."
         points = self.plant.pose(start, frame)(as_points(points, "track"))
         path = self.plant.track(points, organ, start, days)
-        return np.array(
-            [self.plant.pose(day, frame).inverse()(step) for day, step in zip(np.ravel(days), path)]
-        )
+        poses = [self.plant.pose(day, frame) for day in np.ravel(days)]
+        return np.array([pose.inverse()(step) for pose, step in zip(poses, path)])
 
     def fit_errors(self) -> "DataFrame":
         "Chamfer distances from each organ to its scans, but for the first, which it starts from."
         from pandas import DataFrame
 
-        rows = [
-            (
-                organ,
-                scan.day,
-                chamfer_distance(self.plant.organ(organ).at(scan.day), scan.organ(organ)),
-            )
-            for scan in self.series
-            for organ in scan.organ_ids
-            if scan.day in self.plant.fitted[organ].days[1:]
-        ]
+        rows = []
+        for scan in self.series:
+            for organ in scan.organ_ids:
+                if scan.day in self.plant.fitted[organ].days[1:]:
+                    modelled = self.plant.organ(organ).at(scan.day)
+                    rows.append((organ, scan.day, chamfer_distance(modelled, scan.organ(organ))))
         return DataFrame(sorted(rows), columns=["organ", "day", "chamfer_mm2"])
 
     def traits(
@@ -198,8 +214,9 @@ class GrowField:
     def load(cls, path: str | Path) -> "GrowField":
         "Read what `save` wrote."
         plant, about = load_plant(path)
-        model = cls(about["preset"], about["seed"])
-        model._plant, model.settings, model.version = plant, plant.settings, about["version"]
+        model = cls(about["preset"], about["seed"], **asdict(plant.settings))
+        model._plant = plant
+        model.version = about["version"]
         model.relinked = [Link(*row) for row in about["relinked"]]
         return model
 

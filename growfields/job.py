@@ -44,14 +44,22 @@ class Extras:
 
     def check(self, series: PlantSeries, segment: bool = True) -> None:
         "Refuse now what would fail after fitting `series`, with or without its bare scans."
-        for name in set(self.exports) - set(EXPORTS):
-            raise QueryError(f"There is no export {name!r}. Choose from {', '.join(EXPORTS)}.")
+        unknown = sorted(set(self.exports) - set(EXPORTS))
+        if unknown:
+            raise QueryError(
+                f"There is no export {unknown[0]!r}. Choose from {', '.join(EXPORTS)}."
+            )
         if self.export_days and not set(self.exports) - {"gif"}:
             raise QueryError("There are days to export but nothing to export. Add --export points.")
         days = [scan.day for scan in series if segment or scan.organ_ids]
-        if len(days) < 2:
+        if not days:
             return  # fitting says what is wrong
         first, last = days[0], days[-1]
+        if first == last and (self.forecast or {"gif", "trajectories"} & set(self.exports)):
+            raise QueryError(
+                f"{series.name} has only one scan, which shows no growth. Add a scan from another "
+                "day, or leave out --forecast and the exports gif and trajectories."
+            )
         if not 0 <= self.forecast <= last - first:
             raise QueryError(
                 f"Cannot forecast {self.forecast:g} days from {series.name}. Choose from 0 to "
@@ -70,8 +78,9 @@ class Extras:
 def _write_exports(model: "GrowField", folder: Path, extras: Extras) -> None:
     days = np.unique(extras.export_days or model.series.days)
     for name, write in [("points", write_points), ("meshes", write_meshes)]:
-        for day in days if name in extras.exports else []:
-            write(model, day, folder / name / f"day_{day:.10g}.ply")
+        if name in extras.exports:
+            for day in days:
+                write(model, day, folder / name / f"day_{day:.10g}.ply")
     if "trajectories" in extras.exports:
         write_csv(trajectories(model, days), folder / "trajectories.csv")
     if "gif" in extras.exports:
@@ -99,6 +108,7 @@ def file_checksum(file: Path) -> str:
 
 
 def _write_ledger(folder: Path) -> list[str]:
+    "List the files in `folder` with their checksums, and return their names."
     files = [file for file in folder.rglob("*") if file.is_file()]
     names = sorted(file.relative_to(folder).as_posix() for file in files)
     (folder / _LEDGER).write_text(

@@ -285,7 +285,9 @@ class PlantSeries(Sequence[Scan]):
 
     def organ_name(self, organ: int) -> str:
         "How figures refer to `organ`: Stem for the main stem, then Leaf 2, Fruit 7 and so on."
-        return "Stem" if organ == self.main_stem else f"{self.kind(organ).capitalize()} {organ}"
+        kind = self.kind(organ).capitalize()
+        is_the_stem = kind == "Stem" and self.main_stem in (organ, None)
+        return kind if is_the_stem else f"{kind} {organ}"
 
     def replace(self, **changes: Any) -> "PlantSeries":
         "A copy with other values for some of the constructor's arguments."

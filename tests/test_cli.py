@@ -210,3 +210,22 @@ def test_check_refuses_what_fit_refuses(scans, tmp_path):
     assert status == 1 and "--unit m" in printed and (tmp_path / "sheet.png").is_file()
     status, refusal = run("fit", scans, "-o", tmp_path / "out")
     assert status == 1 and refusal.split("Error: ")[1] in printed
+
+
+@pytest.mark.parametrize("pattern", ["*.txt", "*day0.txt"])
+def test_measure_gives_the_tables_of_fit_without_torch(scans, fitted, tmp_path, pattern):
+    modules, printed = modules_after("measure", scans / pattern, "--unit", "m", "-o", tmp_path)
+    assert "torch" not in modules and "Measured" in printed
+    assert USUAL <= {file.name for file in tmp_path.iterdir()}
+    ours, theirs = (pd.read_csv(folder / "traits.csv") for folder in (tmp_path, fitted[0]))
+    both = ours.merge(theirs, on=["organ", "day", "source"])
+    assert len(both) == len(ours) and ours.day.nunique() == (9 if pattern == "*.txt" else 1)
+    np.testing.assert_allclose(both.area_mm2_x, both.area_mm2_y, rtol=0.1)
+    assert GrowField.load(tmp_path / "model.growfield").preset == "frames"
+
+
+def test_one_scan_cannot_be_forecast(scans, tmp_path):
+    status, printed = run(
+        "measure", scans / "*day0.txt", "--unit", "m", "--forecast", 1, "-o", tmp_path
+    )
+    assert status == 1 and "only one scan" in printed

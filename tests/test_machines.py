@@ -19,7 +19,7 @@ from growfields.batch.workers import connect, share
 from growfields.core import GrowField
 from growfields.io.atomic import staged
 from growfields.learning import devices
-from growfields.model.forecast import trends as forecast
+from growfields.model.prior import shipped_prior
 from growfields.scans import GrowFieldsError
 
 DATA = Path(__file__).parent / "data"
@@ -81,11 +81,13 @@ def test_benchmarks_need_no_unix_module(monkeypatch):
 
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("format_*.growfield")), ids=lambda p: p.stem)
-def test_a_new_prior_changes_no_saved_forecast(path, monkeypatch):
-    before, shipped = GrowField.load(path).at(6).points, forecast.shipped_prior()
-    for key, weights in shipped.items():
-        monkeypatch.setitem(shipped, key, 2 * weights)
-    assert (GrowField.load(path).at(6).points == before).all()
+def test_a_new_prior_changes_no_saved_forecast_or_interval(path, monkeypatch):
+    before = GrowField.load(path)
+    points, traits = before.at(6).points, before.traits([3, 6])
+    for key, weights in shipped_prior().items():
+        monkeypatch.setitem(shipped_prior(), key, 2 * weights)
+    after = GrowField.load(path)
+    assert (after.at(6).points == points).all() and after.traits([3, 6]).equals(traits)
 
 
 def test_a_named_card_gets_one_worker_and_slurm_asks_for_one(monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from growfields.benchmarks.benchmark import fit_scores
 from growfields.core import GrowField, PlantSeries, Scan
@@ -15,6 +16,11 @@ from growfields.datasets import synthetic_plant
 from growfields.evaluation.scores import material_error
 from growfields.evaluation.split import VALIDATION_PLANTS, benchmark_plant
 from growfields.geometry.chamfer import chamfer_distance
+from growfields.model.field.training import train_field
+from growfields.model.fitting import assemble, prepare_fit
+from growfields.model.settings import preset_settings
+from growfields.model.storage import load_plant, save_plant
+from growfields.prepare.register import register
 from growfields.traits.tables import trait_table
 from growfields.viz.animation import plot_growth
 from growfields.viz.explorer import explore
@@ -106,6 +112,36 @@ def test_tissue_is_followed_to_two_per_cent():
     assert material_error(GrowField("draft", dense_points=0).fit(plant), plant) < 2
 
 
+def test_frames_alone_need_no_torch(tmp_path):
+    script = """
+import sys
+from growfields import GrowField
+from growfields.datasets import synthetic_plant
+series = synthetic_plant(days=3, points=800)
+GrowField("frames").fit(series).save(sys.argv[1])
+model = GrowField.load(sys.argv[1])
+leaf = model.at(0.5).organ(1)
+assert abs(model.track(leaf, 1, 0.5, [1.5])[0] - model.at(1.5).organ(1)[: len(leaf)]).mean() < 0.01
+assert len(model.traits()) and "torch" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", script, tmp_path / "model.growfield"], check=True)
+
+
+def test_codes_go_with_organs_in_any_order(series, tmp_path):
+    settings = preset_settings("draft", steps=40, dense_points=0)
+    prepared = prepare_fit(*register(series), settings)
+    backwards = dict(reversed(prepared.examples.items()))
+    plant = assemble(prepared, train_field(backwards, settings, 0, torch.device("cpu")))
+    misses = [
+        chamfer_distance(one.at(5).points, prepared.series[-1].points)
+        for one in (plant, assemble(prepared))
+    ]
+    assert misses[0] < misses[1]
+    save_plant(plant, {}, tmp_path / "model.growfield")
+    assert np.array_equal(
+        load_plant(tmp_path / "model.growfield")[0].at(3).points, plant.at(3).points
+    )
+
+
 def test_fitting_loads_only_what_it_needs():
     script = """
 import sys
@@ -151,10 +187,20 @@ def test_the_field_learns_what_frames_cannot(monkeypatch):
         return chamfer_distance(carried, series[3].organ(1)), between, area
 
     last_day, between, area = misses()
-    monkeypatch.setattr("growfields.model.fitting.train", lambda *_: None)  # it starts out still
+    monkeypatch.setattr("growfields.model.field.training.run_steps", lambda *_: None)  # untrained
     still_last_day, still_between, _ = misses()
     assert last_day < still_last_day / 5 and between < still_between / 2
     assert area == pytest.approx(1, abs=0.05)
+
+
+def test_traits_between_the_scans_of_a_real_fit():
+    plant = synthetic_plant("maize", days=[0, 2, 4, 6], points=4000, noise=0.05, seed=7)
+    model = GrowField("draft", device="cpu", dense_points=6000).fit(plant, progress=False)
+    both = model.traits([1, 3, 5]).merge(plant.truth.traits([1, 3, 5]), on=["organ", "day"])
+    both = both[both.flag == ""]  # not buds, which no scan has seen yet
+    assert len(both) >= 7 and set(both.source) == {"interpolated"}
+    for size in ("area_mm2", "length_mm", "width_mm"):
+        assert (both[f"{size}_x"] / both[f"{size}_y"] - 1).abs().mean() < 0.04, size
 
 
 def test_the_front_repeats_the_options_of_what_it_calls():

@@ -23,6 +23,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 _FOR_USERS: list[Callable[..., None]] = [
     plant.demo,
     plant.check,
+    plant.measure,
     plant.fit,
     labels.segment,
     labels.train_segmenter,

@@ -79,8 +79,8 @@ GROUPS: dict[str, dict[str, Option]] = {
     },
     "fitting": {
         "preset": (
-            Literal["draft", "default", "paper"],
-            "draft is quickest; paper takes hours on a CPU.",
+            Literal["frames", "draft", "default", "paper"],
+            "frames trains nothing; draft is quick; paper takes hours on a CPU.",
             {},
         ),
         "seed": (int, "The same seed gives the same model on a CPU.", {"min": 0, "max": 2**32 - 1}),
@@ -146,10 +146,12 @@ def with_options(*groups: str) -> Callable[[Callable[..., None]], Callable[..., 
 
 
 def given(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    "Those of the options called `names` that the user gave."
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
 def linking(options: dict[str, Any]) -> dict[str, Any]:
+    "The settings that the options of the group `labels` ask for."
     if options.get("keep_ids") and options["corrections"]:
         raise typer.BadParameter(
             "--keep-ids changes no id and --corrections changes some. Choose one."
@@ -166,6 +168,7 @@ def linking(options: dict[str, Any]) -> dict[str, Any]:
 def read_scans(
     scans: list[str], options: dict[str, Any], max_points: int | None = None
 ) -> "PlantSeries":
+    "The series in `scans`, read as the options of the group `reading` say."
     from growfields.io.series import read_series
 
     reading: dict[str, Any] = {"max_points": max_points} | given(options, GROUPS["reading"])
@@ -191,5 +194,6 @@ def extras_of(options: dict[str, Any]) -> "Extras":
 
 
 def show(title: str, lines: Sequence[str]) -> None:
+    "Print `lines` under a `title`, if there are any."
     if lines:
         typer.echo("\n  ".join([title, *lines]))

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..core import GrowField
 from .held_out import Trial
-from ..traits.intervals import doubts
+from ..traits.intervals import error_terms
 from ..traits.tables import SIZES, trait_table
 
 # %% ../../nbs/api/evaluation/coverage.ipynb #a7aea795
@@ -26,7 +26,7 @@ def held_out_sizes(model: GrowField, trial: Trial) -> pd.DataFrame:
     for organ, size in product(model.series.organs_of("leaf", "leaflet"), SIZES):
         leaf = table[table.organ == organ]
         scans, guesses = leaf[leaf.source == "measured"], leaf[leaf.day.isin(unseen.days)]
-        all_terms, all_after = doubts(scans.day, scans[size], guesses.day)
+        all_terms, all_after = error_terms(scans.day, scans[size], guesses.day)
         for guess, terms, after in zip(guesses.to_dict("records"), all_terms, all_after):
             true = measured[size].get((organ, guess["day"]), np.nan)
             if true > 0 and guess[size] > 0:

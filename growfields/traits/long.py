@@ -8,7 +8,7 @@ __all__ = ['VARIABLES', 'long_table']
 # %% ../../nbs/api/traits/long.ipynb #c1b7b1d1
 import pandas as pd
 
-from ..scans import STEM
+from ..scans import FORMS
 
 # %% ../../nbs/api/traits/long.ipynb #46ea6144
 _SLOPE = "Slope of a monotone cubic through the logarithms of the measurements"
@@ -42,6 +42,23 @@ VARIABLES = {  # column: trait, method, unit
     "peak_elongation_mm_per_day": ("Peak elongation rate", _SIGMOID, "mm/day"),
 }
 
+# %% ../../nbs/api/traits/long.ipynb #00c3f93e
+def _observations(table: pd.DataFrame, variable: str) -> pd.DataFrame:
+    "The long rows for one column of `table`."
+    names = {variable: "value", f"{variable}_low": "low", f"{variable}_high": "high"}
+    rows = table.reindex(columns=["organ", "day", *names, "flag", "kind"]).rename(columns=names)
+    trait, method, unit = VARIABLES[variable]
+    traits = {kind: trait.replace("Leaf", kind.capitalize()) for kind in FORMS}  # as Fruit width
+    rows = rows.astype({"organ": "Int64", "value": float}).assign(
+        variable=variable,
+        trait=[traits.get(kind, trait) for kind in rows.kind],
+        method=method,
+        unit=unit,
+        source=table.get("source", "measured"),
+    )
+    explained = (rows.flag != "") & ~rows.kind.isin(["stem", "fruit"])  # those lack most traits
+    return rows[rows.value.notna() | explained]
+
 
 def long_table(
     *tables: pd.DataFrame,  # any of `trait_table`, `plant_table` and `leaf_table`
@@ -50,32 +67,11 @@ def long_table(
     treatment: str = "",
 ) -> pd.DataFrame:
     "The figures of `tables`, one a row. A figure that is missing is kept if a flag explains it."
-    parts = []
-    for table in tables:
-        table = table.assign(source=table.get("source", "measured"))
-        for variable in table.columns.intersection(list(VARIABLES)):
-            rows = table.reindex(
-                columns=[
-                    "organ",
-                    "day",
-                    variable,
-                    f"{variable}_low",
-                    f"{variable}_high",
-                    "source",
-                    "flag",
-                ]
-            )
-            rows.columns = ["organ", "day", "value", "low", "high", "source", "flag"]
-            about = dict(zip(["trait", "method", "unit"], VARIABLES[variable]))
-            rows = rows.astype({"organ": "Int64", "value": float}).assign(
-                variable=variable, **about
-            )
-            explained = (rows.flag != "") & (rows.organ.fillna(-1) != STEM)
-            parts.append(rows[rows.value.notna() | explained])
-    long = pd.concat(parts, ignore_index=True).assign(
-        plant=plant, genotype=genotype, treatment=treatment
-    )
-    who = ["plant", "genotype", "treatment", "organ", "day"]
-    return long[
-        [*who, "variable", "trait", "method", "unit", "value", "low", "high", "source", "flag"]
+    parts = [
+        _observations(table, variable)
+        for table in tables
+        for variable in table.columns.intersection(list(VARIABLES))
     ]
+    who = {"plant": plant, "genotype": genotype, "treatment": treatment}
+    what = "organ day variable trait method unit value low high source flag".split()
+    return pd.concat(parts, ignore_index=True).assign(**who)[[*who, *what]]

@@ -7,7 +7,6 @@ __all__ = ['BUDGETS', 'PointNet', 'CoapField', 'Coap']
 
 # %% ../../../nbs/api/evaluation/baselines/coap.ipynb #c88f4744
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -19,10 +18,12 @@ from .layers import SkipNetwork, seeded
 from ..motion import Motion, PlantMotion
 from ...learning.devices import choose_device
 from ...learning.loop import run_steps
-from ...model.field.batches import Batch, Example, Table, batches
+from ...model.field.batches import Batch, Table, batches
+from ...model.field.examples import Example
+from ...model.field.flow import Flow
 from ...model.field.loss import Loss
 from ...model.field.siren import VelocityField
-from ...model.fitting import fit_registered
+from ...model.fitting import assemble, prepare_fit
 from ...model.settings import Settings
 from ...scans import PlantSeries
 
@@ -112,8 +113,10 @@ class Coap(PlantMotion):
         settings, rng = Settings(**fields), np.random.default_rng(seed)
         with seeded(seed):
             field = CoapField(settings, encoder_width, input_gain)
-        learn = partial(_learn, field, settings, encoder_points, rng, choose_device(device))
-        super().__init__(fit_registered(self.series, self.poses, settings, seed, learn))
+        fit = prepare_fit(self.series, self.poses, settings)
+        examples = list(fit.examples.values())
+        network = _learn(field, settings, encoder_points, rng, choose_device(device), examples)
+        super().__init__(assemble(fit, Flow(network, list(fit.examples), settings.clock), seed))
 
 
 BUDGETS = {

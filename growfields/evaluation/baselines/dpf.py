@@ -8,7 +8,6 @@ __all__ = ['BUDGETS', 'WHOLE_BUDGETS', 'Chain', 'stretch', 'Dpf', 'WholeDpf']
 # %% ../../../nbs/api/evaluation/baselines/dpf.ipynb #798eb79d
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -19,10 +18,12 @@ from .budgets import published, scaled_steps, small
 from ..motion import Motion, PlantMotion
 from ...learning.devices import choose_device
 from ...learning.loop import run_steps
-from ...model.field.batches import Batch, Example, Table, batches
+from ...model.field.batches import Batch, Table, batches
+from ...model.field.examples import Example
+from ...model.field.flow import Flow
 from ...model.field.loss import Loss
 from ...model.field.siren import VelocityField
-from ...model.fitting import fit_registered
+from ...model.fitting import assemble, prepare_fit
 from ...model.settings import Settings
 from ...scans import PlantSeries
 
@@ -75,7 +76,7 @@ def _learn(
     device: torch.device,
     examples: Sequence[Example],
 ) -> VelocityField:
-    rng, pairs = np.random.default_rng(seed), [len(example.times) - 1 for example in examples]
+    rng, pairs = np.random.default_rng(seed), [len(example.days) - 1 for example in examples]
     field = cast(VelocityField, Chain(pairs, settings, seed).to(device))
     table, links = Table(examples, settings, rng, device), _IsometricLoss(field, settings)
     links.weight = isometry
@@ -107,8 +108,10 @@ class Dpf(PlantMotion):
         if joint_steps:
             joint = replace(settings, steps=joint_steps, learning_rate=joint_rate, multi_step=True)
             joint = scaled_steps(joint, series, steps_per_organ)
-        learn = partial(_learn, settings, joint, isometry, seed, choose_device(device))
-        super().__init__(fit_registered(self.series, self.poses, settings, seed, learn))
+        fit = prepare_fit(self.series, self.poses, settings)
+        examples = list(fit.examples.values())
+        network = _learn(settings, joint, isometry, seed, choose_device(device), examples)
+        super().__init__(assemble(fit, Flow(network, list(fit.examples), settings.clock), seed))
 
 
 class WholeDpf(Dpf):

@@ -16,9 +16,10 @@ from torch import Tensor, nn
 
 from .flows import FLOWS, with_time
 from .layers import SkipNetwork
-from ...model.field.flow import advance, euler, undo
+from ...model.field.flow import advance, euler
 from ...model.field.siren import VelocityField
 from ...model.settings import Settings
+from ...model.tissue import undo
 
 # %% ../../../nbs/api/evaluation/baselines/surfaces.ipynb #8f30e08b
 MIDDLE = 0.5  # the time of the one surface, as published
