@@ -114,6 +114,15 @@ def test_the_unicode_minus(tmp_path, encoding):
     assert_same(read_series(tmp_path)[0], LAST.points, LAST.organs)
 
 
+@pytest.mark.parametrize("cell", ["", "n/a", "#DIV/0!", "about 3"])
+@pytest.mark.parametrize("header", ["", "x\ty\tz\tlabel\n"])
+def test_a_damaged_first_row_is_no_title_when_labels_are_words(tmp_path, cell, header):
+    rows = "".join(f"{x}\t{y}\t{z}\tstem\n" for x, y, z in LAST.points.round(3))
+    (tmp_path / "day1.tsv").write_text(f"{header}{cell}\t2.5\t3.5\tstem\n{rows}")
+    with pytest.raises(ScanError, match=f"day1.tsv, line {2 if header else 1}: "):
+        read_series(tmp_path)
+
+
 @pytest.mark.parametrize("text", [False, True])
 def test_ply_with_lists_and_an_earlier_element(tmp_path, text):
     plain = records(LAST.points, LAST.organs)

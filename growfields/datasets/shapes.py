@@ -99,7 +99,7 @@ class Blade(Shape):
         return self.full_width / 2 * self.spread * np.maximum(profile / profile.max(), _NARROWEST)
 
     def _axes(self, arc: np.ndarray) -> np.ndarray:
-        "(3, ..., 3) directions along, across and above the blade, at distances `arc` from its base."
+        "(3, ..., 3) directions along, across and above the blade, at distances `arc` along it."
         share = arc / self.arc[-1]
         slope = (self.pitch + self.arch * share**_ARCH_POWER)[..., None]
         roll = (self.twist * share)[..., None]
@@ -128,9 +128,8 @@ class Blade(Shape):
             ahead, across, _ = (self._axes(arc) * offsets).sum(axis=-1)
             arc = (arc + ahead).clip(0, self.arc[-1])
         half_width = np.interp(arc, self.arc, self.half_widths) * np.cos(self.fold)
-        return np.interp(arc, self.arc, ALONG), (across / half_width).clip(
-            -_FURTHEST_V, _FURTHEST_V
-        )
+        v = (across / half_width).clip(-_FURTHEST_V, _FURTHEST_V)
+        return np.interp(arc, self.arc, ALONG), v
 
     def traits(self, stem_direction: np.ndarray = UP) -> dict[str, float]:
         "The exact figures that a measurement of this blade should find."

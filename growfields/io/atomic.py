@@ -12,7 +12,8 @@ import shutil
 import socket
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 from zlib import crc32
@@ -22,55 +23,52 @@ import psutil
 from ..scans import GrowFieldsError
 
 # %% ../../nbs/api/io/atomic.ipynb #4430651d
-_WEEK = 7 * 24 * 3600  # seconds
+_WEEK = 7 * 24 * 3600  # seconds; a round figure, longer than any run
 
 
 def _host() -> str:
+    "Eight characters that stand for this computer."
     return f"{crc32(socket.gethostname().encode()):08x}"
 
 
-def _is_abandoned(partial: Path) -> bool:
-    owner = re.fullmatch(r"\.partial-(\w{8})-(\d+)-\w+", partial.name)
-    if not owner or time.time() - partial.stat().st_mtime > _WEEK:
+def _is_abandoned(scratch: Path) -> bool:
+    "Whether no living process is writing to a staging folder."
+    owner = re.fullmatch(r"\.partial-(?P<host>\w{8})-(?P<process>\d+)-\w+", scratch.name)
+    if not owner or time.time() - scratch.stat().st_mtime > _WEEK:
         return True
-    return owner[1] == _host() and not psutil.pid_exists(int(owner[2]))
+    return owner["host"] == _host() and not psutil.pid_exists(int(owner["process"]))
 
 
 def sweep(folder: Path, everything: bool = False) -> None:
-    "Remove the staging folders that killed processes left in `folder`."
-    for partial in folder.glob(".partial-*"):
+    "Remove the staging folders that killed processes left in `folder`, or `everything` staged."
+    for scratch in folder.glob(".partial-*"):
         with suppress(OSError):  # its owner may have just finished
-            if everything or _is_abandoned(partial):
-                shutil.rmtree(partial)
+            if everything or _is_abandoned(scratch):
+                shutil.rmtree(scratch)
 
-# %% ../../nbs/api/io/atomic.ipynb #7f26b83d
+# %% ../../nbs/api/io/atomic.ipynb #eaff0958
 def _commit(moves: dict[Path, Path | None], backups: Path) -> None:
     "Replace each target by its new file, or remove it if it has none; all of them or none."
-    done: dict[Path, Path | None] = {}  # each target's copy, if it existed
-    try:
+    with ExitStack() as undo:  # on an error, runs its callbacks from the last to the first
         for target, new in moves.items():
-            backup = None
-            if target.exists() and len(moves) > 1:
-                shutil.copy2(target, backup := backups / token_hex(8))
-            if new:
-                os.replace(new, target)
-            else:
-                target.unlink(missing_ok=True)
-            done[target] = backup
-    except BaseException as error:
-        for changed, copy in done.items():
-            if copy:
-                os.replace(copy, changed)
-            else:
-                changed.unlink(missing_ok=True)
-        if not isinstance(error, PermissionError):
-            raise
-        raise GrowFieldsError(
-            f"Cannot replace {target}: it is open in another program, or read-only. Close it and "
-            "run again. The earlier results are unchanged."
-        ) from error
+            restore = partial(target.unlink, missing_ok=True)
+            try:
+                if target.exists() and len(moves) > 1:
+                    backup = shutil.copy2(target, backups / token_hex(8))
+                    restore = partial(os.replace, backup, target)
+                if new:
+                    os.replace(new, target)
+                else:
+                    target.unlink(missing_ok=True)
+            except PermissionError as error:
+                raise GrowFieldsError(
+                    f"Cannot replace {target}: it is open in another program, or read-only. Close "
+                    "it and run again. The earlier results are unchanged."
+                ) from error
+            undo.callback(restore)
+        undo.pop_all()
 
-
+# %% ../../nbs/api/io/atomic.ipynb #7f26b83d
 @contextmanager
 def staged(
     folder: str | Path,
@@ -85,7 +83,7 @@ def staged(
         sweep(folder)
         scratch.mkdir()
         yield scratch
-        files = [file for file in sorted(scratch.rglob("*")) if file.is_file()]
+        files = filter(Path.is_file, sorted(scratch.rglob("*")))
         moves = {folder / file.relative_to(scratch): file for file in files}
         for target, file in moves.items():
             if target.is_dir():

@@ -6,118 +6,39 @@
 __all__ = ['Source', 'find_scans']
 
 # %% ../../nbs/api/io/folders.ipynb #b45a4cd7
-import glob
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from .files import CLOUDS, TEXT, UNREAD, bare_path, inner_path, suffix_of
+from .files import MAY_HOLD_ANYTHING, UNREAD, absolute, bare_path, suffix_of
 from .labels import organ_in
-from .listing import candidates, list_files
+from .listing import list_files
 from .manifest import Entry, is_manifest, one_spelling, read_manifest
+from .pairing import EMPTY_WORDS, group_organs, pair_labels, without_copies
 from .times import Times, has_time, read_times
 from ..scans import ScanError
 
-# %% ../../nbs/api/io/folders.ipynb #0b257adb
-Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | list[Entry]
-_LABEL_WORD = r"(?<![a-z])(labels?|seg|instances?|annotations?)(?![a-z])"
-_FILLER = r"(?<![a-z])(points?|(point_?)?clouds?|xyz|scans?|data|organs|semantic)(?![a-z])"
+# %% ../../nbs/api/io/folders.ipynb #e2171c47
+_ENOUGH_TO_COMPARE = 3  # files with times, before one can be the odd one out
 
 
-def _key(path: Path) -> str:
-    name = os.path.abspath(bare_path(path)).lower()
-    return "_".join(re.findall(r"[^\W_]+", re.sub(f"{_LABEL_WORD}|{_FILLER}", "", name)))
+def _fits_in(scans: list[tuple[str, Entry]]) -> list[bool]:
+    "For each named file: False if it is a table or an archive that no other file resembles."
+    words = [re.sub(r"[\W\d_]", "", name) for name, _ in scans]
+    suffixes = [suffix_of(entry.files[0]) for _, entry in scans]
+    usual = {word for word, suffix in zip(words, suffixes) if suffix not in MAY_HOLD_ANYTHING}
+    seen = Counter(words + suffixes)  # a suffix has a dot, so it is never a word
+    fits = []
+    for word, suffix in zip(words, suffixes):
+        lone_table = suffix in (".csv", ".txt") and seen[word] == seen[suffix] == 1
+        fits.append((word in usual or not usual) if suffix in MAY_HOLD_ANYTHING else not lone_table)
+    return fits
 
-
-def _label_marks(path: Path) -> int:
-    "How many signs there are that a file holds labels: words in its path, and one number a line."
-    with path.open("rb") as file:
-        single = re.search(rb"(\n-?[\d.e+]+\r?){5}\n", file.read(1000))
-    return len(re.findall(_LABEL_WORD, os.path.abspath(path).lower())) + bool(single)
-
-
-def _annotations(file: Path) -> Path | None:
-    "The labels of a scan in TomatoWUR's layout, which keeps them in `ann_versions`."
-    versions = file.absolute().parent.parent / "ann_versions"
-    names = (
-        f"{glob.escape(bare_path(file).name)}_labels.csv",
-        f"{glob.escape(bare_path(file).name)}.csv",
-    )
-    found = sorted(path for name in names for path in versions.glob(f"*/annotations/**/{name}"))
-    if len(found) > 1:
-        raise ScanError(
-            f"{file} has labels in {found[0]} and in {found[1]}. Keep one version in {versions}, "
-            "or list the labels in a manifest."
-        )
-    return found[0] if found else None
-
-
-def _without_copies(files: list[Path]) -> list[Path]:
-    "`files` without those that another file of the same name holds in a better format."
-    kinds = [TEXT + CLOUDS, (".glb",), (".obj",), (".stl",), (".xlsx", ".zip"), UNREAD]
-    ranks = {suffix: rank for rank, kind in enumerate(kinds) for suffix in kind}
-    rank = {file: (ranks.get(suffix_of(file), 0), inner_path(file) != file) for file in files}
-    best = {
-        bare_path(file): rank[file] for file in sorted(files, key=rank.__getitem__, reverse=True)
-    }
-    return [file for file in files if rank[file] == best[bare_path(file)]]
-
-
-def _pair_labels(files: list[Path]) -> dict[Path, Path | None]:
-    "Each scan among `files`, and the label file that lies near it."
-    folders = {f.absolute().parent / near for f in files for near in (".", "labels", "../labels")}
-    nearby = candidates(path for folder in folders if folder.is_dir() for path in folder.iterdir())
-    alike: dict[str, list[Path]] = {}
-    for path in [*files, *nearby]:
-        if path.is_file() and os.access(path, os.R_OK):
-            alike.setdefault(_key(path), []).append(path)
-    scans, listed = {}, set(files)
-    for file in files:
-        marks = {path: _label_marks(path) for path in alike.get(_key(file), [])}
-        if file in marks and marks[file] == min(marks[path] for path in marks.keys() & listed):
-            labels = max(marks, key=marks.__getitem__)
-            scans[file] = labels if marks[labels] > marks[file] else _annotations(file)
-    return scans
-
-
-def _organ_sets(files: Iterable[Path]) -> dict[Path, list[Path]]:
-    "The files that each hold one organ, by their path without that organ."
-    groups: dict[Path, list[Path]] = {}
-    organs = {file: organ for file in files if (organ := organ_in(bare_path(file).name))}
-    for file, organ in organs.items():
-        rest = organ.string[: organ.start()] + organ.string[organ.end() :]
-        groups.setdefault(file.parent / rest.strip("-_ "), []).append(file)
-    # pot1_day3 and pot2_day3 are two plants, and so are A1 and A2. It takes a leaf by name among
-    # them, or a stem, to make them organs.
-    together = [organs[file] for group in groups.values() if group[1:] for file in group]
-    named = any(
-        len(organ["leaf"] or "") > 1 or organ["organ"] or organ["stem"] for organ in together
-    )
-    return groups if named else {}
-
-
-def _group_organs(scans: dict[Path, Path | None]) -> list[tuple[Path, Entry]]:
-    "The scans, each with the path that stands for it."
-    named, sets = [], _organ_sets(scans)
-    owners = {file: path for path, files in sets.items() for file in files}
-    for file, labels in scans.items():
-        if (path := owners.get(file)) and file == sets[path][0]:
-            named.append((path, Entry(sets[path], by_organ=True)))
-        elif not path:
-            bare = bare_path(file)
-            cuts = re.finditer(r"(?<=\w)[-_ ]", bare.name)
-            starts = [bare.with_name(bare.name[: cut.start()]) for cut in cuts]
-            if not sets.keys() & {bare, bare.parent, *starts}:
-                named.append((bare, Entry([file], labels=labels)))
-    return named
-
-# %% ../../nbs/api/io/folders.ipynb #2d4bfc9d
+# %% ../../nbs/api/io/folders.ipynb #7bc645ca
 _NAMED = r"(?:plant|pot|rep|sample|line|tray|block)[-_ ]?\d+"
 _RUNNING = (
     rf"(?i)({_NAMED})|(?<![a-z])(?:scan|img|image|frame|file|t)[-_ ]?\d+|(?<![a-z\d])\d{{3,}}"
@@ -125,67 +46,46 @@ _RUNNING = (
 _REMARKS = "first|last|final|new|rescan|redo|again|copy|fixed|edited|corrected|clean(ed)?|cropped"
 
 
-def _tidy(rest: str) -> tuple[str, ...]:
-    rest = re.sub(f"(?i){_LABEL_WORD}|{_FILLER}|(?<=_)_a$", "", rest)
+def _tidy(rest: str) -> str:
+    "What is left of a path, without empty words, stray separators and Pheno4D's mark `_a`."
+    rest = re.sub(f"(?i){EMPTY_WORDS}|(?<=_)_a$", "", rest)
     parts = [re.sub(r"([-_ ])[-_ ]+", r"\1", part).strip("-_ .") for part in rest.split("/")]
-    return tuple(filter(None, parts))
+    return "/".join(filter(None, parts))
 
 
 def _plants(rests: list[str], days: Sequence[float], folder: str) -> list[str]:
+    "Each scan's plant, from its path without its time. A nameless one is called after `folder`."
     distinct_days = len(set(days)) == len(days)
     if len(set(rests)) == len(rests):  # as in 14_maize_control_plant2_D04
         rests = [re.sub(r"(^|/)\d+_(?=[^/]*$)", r"\1", rest) for rest in rests]
-    if distinct_days and len(set(rests)) == len(rests) > 1:  # as in scan17_day3
-        rests = [re.sub(_RUNNING, lambda number: number[1] or "", rest) for rest in rests]
-    names = one_spelling("/".join(_tidy(rest)) for rest in rests)
+    if distinct_days and len(set(rests)) == len(rests) > 1:  # as in scan17_day3, but not pot_017
+        rests = [re.sub(_RUNNING, r"\1", rest) for rest in rests]
+    names = one_spelling(map(_tidy, rests))
     if distinct_days:
         names = [re.sub(f"(?i)(^|[-_ ])({_REMARKS})$", "", name) for name in names]
-    paths = [tuple((name or folder).split("/")) for name in names]
-    short = len({path[-1] for path in paths}) == len(set(paths))
-    return [path[-1] if short else "_".join(path) for path in paths]
+    last_parts = [name.split("/")[-1] or folder for name in names]
+    if len(set(last_parts)) == len({name or folder for name in names}):  # they are enough
+        return last_parts
+    return [name.replace("/", "_") or folder for name in names]
 
-
-def _completed(entries: list[Entry], folder: str) -> list[Entry]:
-    "A manifest's entries with plants, label files and, for those that name a folder, organ files."
-    labels = _pair_labels([entry.files[0] for entry in entries if not entry.labels])
-    for entry in entries:
-        entry.plant = entry.plant or folder
-        entry.labels = entry.labels or labels.get(entry.files[0])
-        if entry.files[0].is_dir():
-            files = list_files(entry.files[0])
-            organs = [file for file in files if organ_in(bare_path(file).name)]
-            entry.files, entry.by_organ = organs or files, bool(organs or files[1:])
-    return entries
-
-
-def _fit_in(scans: list[tuple[str, Entry]]) -> list[bool]:
-    "False for a table or an archive, such as weather_20240512.csv, that no other file resembles."
-    shapes = [(re.sub(r"[\W\d_]", "", name), suffix_of(entry.files[0])) for name, entry in scans]
-    words, suffixes = (Counter(kind) for kind in zip(*shapes))
-    anything = (".xlsx", ".zip", *UNREAD)
-    usual = {word for word, suffix in shapes if suffix not in anything} or set(words)
-    return [
-        word in usual
-        if suffix in anything
-        else words[word] > 1 or suffixes[suffix] > 1 or suffix not in (".csv", ".txt")
-        for word, suffix in shapes
-    ]
-
-
+# %% ../../nbs/api/io/folders.ipynb #3fa38d6c
 def _by_name(
     files: list[Path], days: Sequence[float] | None, time_format: str | None, year: int | None
 ) -> tuple[list[Entry], list[str]]:
-    named = _group_organs(_pair_labels(_without_copies(files)))
-    root = Path(os.path.commonpath([os.path.abspath(path.parent) for path, _ in named]))
+    "As `find_scans`, for `files` without a manifest."
+    named = group_organs(pair_labels(without_copies(files)))
+    root = Path(os.path.commonpath([absolute(path.parent) for path, _ in named]))
     scans = [(Path(os.path.relpath(path, root)).as_posix(), entry) for path, entry in named]
     if days is None:
         timed = [has_time(name, time_format) for name, _ in scans]
-        timed = [all(pair) for pair in zip(timed, _fit_in(scans))] if sum(timed) > 2 else timed
+        if sum(timed) >= _ENOUGH_TO_COMPARE:
+            timed = [has and fits for has, fits in zip(timed, _fits_in(scans))]
     else:
         timed = [len(days) == len(scans) or bool(re.search(r"\d", name)) for name, _ in scans]
     if sum(timed) > 1 or any(suffix_of(entry.files[0]) in UNREAD for _, entry in scans):
-        scans = list(compress(scans, timed)) or scans
+        scans = [scan for scan, kept in zip(scans, timed) if kept] or scans
     names = [name for name, _ in scans]
+
     if days is not None:
         if len(days) != len(names):
             raise ScanError(
@@ -195,19 +95,36 @@ def _by_name(
         note = f"Time: days as given, for {', '.join(names)}."
         times = Times(np.array(days, float), [""] * len(names), note, None)
     elif not any(timed) and (len(names) == 1 or (root.parent / "ann_versions").is_dir()):
+        # One scan needs no time, and TomatoWUR scanned each plant once.
         times = Times(np.zeros(len(names)), names, "Time: none is given, so it is day 0.", None)
     else:
         times = read_times(names, time_format, year)
+
     plants = _plants(times.rests, times.days.tolist(), root.name or "plant")
-    entries = [
-        replace(entry, day=day, plant=plant, start=times.start)
-        for (_, entry), day, plant in zip(scans, times.days.tolist(), plants)
-    ]
+    for (_, entry), day, plant in zip(scans, times.days.tolist(), plants):
+        entry.day, entry.plant, entry.start = day, plant, times.start
     merged = len({_tidy(rest.casefold()) for rest in times.rests}) > len(set(plants))
     note = "Plants: running numbers and remarks in the names were not taken to tell them apart."
-    return entries, [times.note, note] if merged else [times.note]
+    return [entry for _, entry in scans], [times.note, note] if merged else [times.note]
+
+# %% ../../nbs/api/io/folders.ipynb #d0cddec2
+def _completed(entries: list[Entry], folder: str) -> list[Entry]:
+    "A manifest's entries with plants, label files and, for those that name a folder, organ files."
+    labels = pair_labels([entry.files[0] for entry in entries if not entry.labels])
+    for entry in entries:
+        entry.plant = entry.plant or folder
+        entry.labels = entry.labels or labels.get(entry.files[0])
+        if entry.files[0].is_dir():
+            files = list_files(entry.files[0])
+            organs = [file for file in files if organ_in(bare_path(file).name)]
+            entry.files = organs or files
+            entry.by_organ = bool(organs) or len(files) > 1
+    return entries
 
 # %% ../../nbs/api/io/folders.ipynb #7b824120
+Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | list[Entry]
+
+
 def find_scans(
     source: Source,
     days: Sequence[float] | None = None,

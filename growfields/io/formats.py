@@ -15,65 +15,75 @@ from typing import Any
 
 import numpy as np
 
-from .files import LABEL_SUFFIXES, MESHES, SUFFIXES, reading, unpacked, workbook_sheets
+from growfields.io.files import (
+    LABEL_SUFFIXES,
+    MESHES,
+    SUFFIXES,
+    first_bytes,
+    reading,
+    unpacked,
+    workbook_sheets,
+)
 from .limits import check_count
 from .meshes import fan_triangles, read_mesh, sample_faces
 from .text import Table, read_text
 from .units import unit_named
 from ..scans import ScanError
 
-# %% ../../nbs/api/io/formats.ipynb #1c0b31c5
-def _read_header(path: Path, last_line: bytes) -> bytes:
-    with path.open("rb") as file:
-        header = re.match(rb"(?s).*?\n" + last_line + rb"[ \r]*\n", file.read(2**16))
+# %% ../../nbs/api/io/formats.ipynb #5c8195ad
+_LONGEST_HEADER = 2**16  # bytes; a round figure
+
+
+def _read_header(file: Path, last_line: bytes) -> bytes:
+    "The start of a file, down to the line that matches the pattern `last_line`."
+    header = re.match(rb"(?s).*?\n" + last_line + rb"[ \r]*\n", first_bytes(file, _LONGEST_HEADER))
     if not header:
         raise ValueError("its header is missing or has no end")
     return header[0]
 
 
-def _fields(records: np.ndarray, count: int) -> dict[str, np.ndarray]:
+def _fields(records: np.ndarray, count: int = 0) -> dict[str, np.ndarray]:
+    "The fields that hold one number for each of `records`, of which there must be `count`."
     if len(records) < count:
         raise ValueError(f"it ends after {len(records):,} of the {count:,} points it announces")
-    return {name: records[name] for name in records.dtype.names or ()}
+    fields = {name: records[name] for name in records.dtype.names or ()}
+    return {name: own for name, own in fields.items() if own.dtype != object and own.ndim == 1}
 
 
 def _text_body(path: Path, file: Path, header: bytes, names: tuple[str, ...], count: int) -> Table:
+    "The `count` rows of text below a `header` that gives these column `names`."
     table = read_text(path, file, skip=header.count(b"\n"), count=count)
     if len(table.columns) != len(names):
         raise ValueError(f"its header names {len(names)} columns, not {len(table.columns)}")
     return replace(table, columns=dict(zip(names, table.columns.values())))
 
-
-def _plain_columns(records: np.ndarray) -> dict[str, np.ndarray]:
-    "Copies of the fields that hold one number for each record."
-    columns = _fields(records, 0).items()
-    return {name: np.array(c) for name, c in columns if c.dtype != object and c.ndim == 1}
+# %% ../../nbs/api/io/formats.ipynb #d29513df
+_TRIANGLES = {"face": {"vertex_indices": 3, "vertex_index": 3}}  # both names are in use
 
 
 def _read_whole_ply(path: Path, file: Path) -> Table:
-    "Any PLY file, by the general parser: lists, faces, and elements in any order."
+    "Any PLY file whose header is ASCII: lists, faces, and elements in any order."
     from plyfile import PlyData, PlyElementParseError
 
     try:  # a mesh of triangles is read at once, and other polygons one by one
-        ply = PlyData.read(file, known_list_len={"face": {"vertex_indices": 3, "vertex_index": 3}})
+        ply = PlyData.read(file, known_list_len=_TRIANGLES)
     except PlyElementParseError:
         ply = PlyData.read(file)
-    columns = _plain_columns(ply["vertex"].data)
-    faces = _fields(ply["face"].data, 0) if "face" in ply else {}
-    polygons = faces.get("vertex_indices", faces.get("vertex_index", np.zeros((0, 3), int)))
-    if polygons.ndim == 2:
-        triangles, owners = polygons.astype(np.int64), np.arange(len(polygons))
-    else:
-        triangles, owners = fan_triangles(polygons)
-    if 2 * len(np.unique(triangles)) < len(ply["vertex"].data):
-        return Table(path, columns, "PLY")
-    of_faces = {name: c[owners] for name, c in _plain_columns(ply["face"].data).items()}
-    return Table(
-        path, sample_faces(columns, triangles, of_faces), "PLY, with faces sampled by area"
-    )
+    columns = _fields(np.array(ply["vertex"].data))  # a copy, which outlives the file
+    for name in _TRIANGLES["face"]:
+        if "face" in ply and name in ply["face"]:
+            triangles, owners = fan_triangles(ply["face"][name])
+            if len(np.unique(triangles)) >= ply["vertex"].count / 2:
+                columns = sample_faces(columns, triangles, _fields(ply["face"].data[owners]))
+                return Table(path, columns, "PLY, with faces sampled by area")
+    return Table(path, columns, "PLY")
+
+# %% ../../nbs/api/io/formats.ipynb #8220bffe
+_VERTICES_PER_FACE = 20  # with more, the faces cannot reach most vertices; a round figure
 
 
 def _read_ply(path: Path, file: Path) -> Table:
+    "The points of a PLY file."
     from plyfile import PlyData
 
     header = _read_header(file, b"end_header")
@@ -81,46 +91,54 @@ def _read_ply(path: Path, file: Path) -> Table:
     if b"vertex" not in counts:
         raise ValueError("it has no element called vertex")
     check_count(max(counts.values()), "points", path)
-    tidy = re.sub(rb"[^\n -~]+| +(?=\r?\n)", b"", header.expandtabs())
+    count = counts[b"vertex"]
+    tidy = re.sub(rb"[^\n -~]+| +(?=\r?\n)", b"", header.expandtabs())  # ASCII, no trailing blanks
     empty = re.sub(rb"(?m)^(element\s+\S+\s+)\d+", rb"\g<1>0", tidy)
-    ply, count = PlyData.read(BytesIO(empty), mmap=False), counts[b"vertex"]
+    ply = PlyData.read(BytesIO(empty), mmap=False)
     dtype = ply["vertex"].dtype(ply.byte_order)
-    meshed = 20 * counts.get(b"face", 0) >= count  # else the faces cannot reach most vertices
+    meshed = _VERTICES_PER_FACE * counts.get(b"face", 0) >= count
     if meshed or dtype.hasobject or ply.elements[0].name != "vertex":
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # plyfile needs ASCII
-            (copy := Path(folder, "tidy.ply")).write_bytes(tidy + file.read_bytes()[len(header) :])
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            copy = Path(folder, "tidy.ply")
+            copy.write_bytes(tidy + file.read_bytes()[len(header) :])
             table = _read_whole_ply(path, copy)
     elif ply.text:
         table = replace(_text_body(path, file, header, dtype.names, count), form="PLY")
     else:
         records = np.fromfile(file, dtype, count, offset=len(header))
         table = Table(path, _fields(records, count), "PLY")
-    comments = re.findall(rb"(?m)^(?:comment|obj_info)(.*)", header)
-    return replace(table, comments=[line.decode(errors="replace") for line in comments])
+    comments = re.findall(r"(?m)^(?:comment|obj_info)(.*)", header.decode(errors="replace"))
+    return replace(table, comments=comments)
+
+# %% ../../nbs/api/io/formats.ipynb #aac3c6ab
+_VALUES_PER_POINT = 20  # a wider record counts as several points against the limit; a round figure
 
 
 def _read_pcd(path: Path, file: Path) -> Table:
+    "The points of a PCD file."
     from pypcd4 import MetaData, PointCloud
 
     header = _read_header(file, rb"DATA \w+")
     current = re.sub(rb"(?m)^VERSION.*\n", b"", header).replace(b"\nCOLUMNS", b"\nFIELDS")
     lines = current.decode(errors="replace").splitlines()
     metadata = MetaData.parse_header(lines)
-    check_count(metadata.points, "points", path)
-    check_count(metadata.points * sum(metadata.count) // 20, "points", path)  # huge records
+    count = metadata.points
+    check_count(max(count, count * sum(metadata.count) // _VALUES_PER_POINT), "points", path)
     if metadata.data == "ascii":
-        table = _text_body(path, file, header, metadata.build_dtype().names or (), metadata.points)
+        table = _text_body(path, file, header, metadata.build_dtype().names or (), count)
     else:
         content: Any = BytesIO(current + file.read_bytes()[len(header) :])
-        cloud = PointCloud.from_fileobj(content)
-        table = Table(path, _fields(cloud.pc_data, metadata.points), "")
+        table = Table(path, _fields(PointCloud.from_fileobj(content).pc_data, count), "PCD")
     columns = {name: column for name, column in table.columns.items() if name[0] != "#"}  # padding
     comments = [line for line in lines if line.startswith("#")]
     return replace(table, columns=columns, form="PCD", comments=comments)
 
-# %% ../../nbs/api/io/formats.ipynb #15f7176c
+# %% ../../nbs/api/io/formats.ipynb #a9f40de3
 _LINEAR_UNITS = {9001: "m", 9002: "ft", 9003: "ft"}  # EPSG's; the two feet differ by 2 in a million
-_SYSTEM_KEYS, _UNIT_KEYS = (3072, 2048), (3076, 4099)  # GeoTIFF's: horizontal first
+# From the GeoTIFF standard
+_SYSTEM_KEYS = (3072, 2048)  # give the coordinate system: projected, or geographic
+_UNIT_KEYS = (3076, 4099)  # give the unit: horizontal, and vertical
+_EPSG_CODES = range(1024, 32767)  # other values mean a user's own system
 
 
 def _las_units(records: list[Any]) -> list[str]:
@@ -130,59 +148,74 @@ def _las_units(records: list[Any]) -> list[str]:
         if units := re.findall(r'UNIT\["([^"]+)"', getattr(record, "string", "")):
             return [unit for unit in units if unit_named(unit)] or units[-1:]
     units = [_LINEAR_UNITS.get(keys[key], f"EPSG {keys[key]}") for key in _UNIT_KEYS if key in keys]
-    codes = [keys[key] for key in _SYSTEM_KEYS if 1024 <= keys.get(key, 0) < 32767]
+    codes = [keys[key] for key in _SYSTEM_KEYS if keys.get(key, 0) in _EPSG_CODES]
     if codes and _UNIT_KEYS[0] not in keys:
         from pyproj import CRS
 
         units.append(CRS.from_epsg(codes[0]).axis_info[0].unit_name)
     return units
 
+# %% ../../nbs/api/io/formats.ipynb #d961eba0
+_LAS_FIELDS = ("x", "y", "z", "classification", "user_data", "point_source_id")
+
 
 def _read_las(path: Path, file: Path) -> Table:
+    "The points of a LAS or LAZ file, with the fields that could hold labels."
     import laspy
 
     with laspy.open(file) as opened:
-        check_count(count := opened.header.point_count, "points", path)
+        count = opened.header.point_count
+        check_count(count, "points", path)
         las = opened.read()
-    _fields(las.points.array, count)
-    names = ["x", "y", "z", "classification", "user_data", "point_source_id"]
-    names += las.point_format.extra_dimension_names
-    columns = {name: np.asarray(las[name]) for name in names}
+    stored = _fields(las.points.array, count)  # before scaling
+    extras = [name for name in las.point_format.extra_dimension_names if name in stored]
+    columns = {name: np.asarray(las[name]) for name in (*_LAS_FIELDS, *extras)}
     for record in las.vlrs.get("ExtraBytesVlr"):
         for extra in record.extra_bytes_structs:
-            if extra.no_data is not None and columns[name := extra.format_name()].ndim == 1:
-                missing = las.points.array[name] == extra.no_data[0]
-                columns[name] = np.where(missing, np.nan, columns[name])
+            name = extra.format_name()
+            if extra.no_data is not None and name in extras:
+                columns[name] = np.where(stored[name] == extra.no_data[0], np.nan, columns[name])
     units = _las_units([*las.vlrs, *(las.evlrs or [])])
     if unknown := [unit for unit in units if not unit_named(unit)]:
         raise ScanError(
             f"{path}: its coordinates are in the unit {unknown[0]!r}. Export it in a projected or "
             "local system, in metres."
         )
-    comments = [f"units: {unit_named(unit)}" for unit in units]
-    return Table(path, {name: c for name, c in columns.items() if c.ndim == 1}, "LAS", comments)
+    return Table(path, columns, "LAS", [f"units: {unit_named(unit)}" for unit in units])
 
-# %% ../../nbs/api/io/formats.ipynb #ea97106a
+# %% ../../nbs/api/io/formats.ipynb #9c14ae75
+# Round figures
+_MOST_COLUMNS = 100  # a wider array holds something other than points
+_FEW_ROWS, _MANY_COLUMNS = 4, 12  # an array with so few rows, and more columns, lies on its side
+_POINT_ARRAYS = "(?i)point|pts|xyz|coord|vert|pos|cloud|data|arr_0"
+
+
 def _spread(array: np.ndarray, name: str) -> dict[str, np.ndarray]:
+    "The columns of an array. They are numbered, and bear its `name` too unless it holds points."
     if array.dtype.names:
-        return _fields(array.ravel(), 0)
-    if array.ndim == 2 and array.shape[0] <= 4 < 12 < array.shape[1]:
+        return _fields(array.ravel())
+    if array.ndim == 2 and len(array) <= _FEW_ROWS and array.shape[1] > _MANY_COLUMNS:
         array = array.T
     if array.ndim == 1 or array.shape[1:] == (1,):
         return {name or "1": array.ravel()}
-    prefix = name and not re.search("(?i)point|pts|xyz|coord|vert|pos|cloud|data|arr_0", name)
-    columns = list(array.T) if array.ndim == 2 and array.shape[1] <= 100 else []
-    return {f"{name} {i}" if prefix else str(i): column for i, column in enumerate(columns, 1)}
+    prefix = f"{name} " if name and not re.search(_POINT_ARRAYS, name) else ""
+    columns = list(array.T) if array.ndim == 2 and array.shape[1] <= _MOST_COLUMNS else []
+    return {f"{prefix}{place}": column for place, column in enumerate(columns, 1)}
+
+# %% ../../nbs/api/io/formats.ipynb #ea97106a
+_BYTES_PER_POINT = 80  # ten 64-bit values, to hold an archive's size against the limit
 
 
 def _read_numpy(path: Path, file: Path) -> Table:
+    "The points of an NPY or NPZ file."
     if file.suffix.lower() == ".npy":
         array = np.load(file, mmap_mode="r")
         check_count(max(array.shape, default=0), "points", path)
         return Table(path, _spread(np.array(array), ""), "NPY")
     columns: dict[str, np.ndarray] = {}
     with file.open("rb") as content, np.load(content) as arrays:
-        check_count(sum(entry.file_size for entry in arrays.zip.infolist()) // 80, "points", path)
+        size = sum(entry.file_size for entry in arrays.zip.infolist())
+        check_count(size // _BYTES_PER_POINT, "points", path)
         for name in arrays.files:
             columns = _spread(arrays[name], name if len(arrays.files) > 1 else "") | columns
     count = max(map(len, columns.values()), default=0)
@@ -191,8 +224,9 @@ def _read_numpy(path: Path, file: Path) -> Table:
             raise ValueError(f"{name} has {len(column):,} values for {count:,} points")
     return Table(path, {name: c for name, c in columns.items() if len(c) == count}, "NPZ")
 
-# %% ../../nbs/api/io/formats.ipynb #a4c594d6
+# %% ../../nbs/api/io/formats.ipynb #408a7a1e
 def _read_workbook(path: Path, file: Path, least: int) -> Table:
+    "The one sheet of a workbook, read as text."
     sheets = workbook_sheets(file)
     if len(sheets) != 1:
         raise ScanError(
@@ -200,10 +234,11 @@ def _read_workbook(path: Path, file: Path, least: int) -> Table:
             "each scan as a file of its own."
         )
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        (text := Path(folder, "sheet.csv")).write_text(next(iter(sheets.values())), "utf-8")
+        text = Path(folder, "sheet.csv")
+        text.write_text(next(iter(sheets.values())), "utf-8")
         return replace(read_text(path, text, least), form="a workbook", skipped=None)
 
-
+# %% ../../nbs/api/io/formats.ipynb #a4c594d6
 _READERS = {
     ".ply": _read_ply, ".pcd": _read_pcd, ".las": _read_las, ".laz": _read_las,
     ".npy": _read_numpy, ".npz": _read_numpy, **dict.fromkeys(MESHES, read_mesh),
@@ -221,7 +256,8 @@ def read_table(path: Path, least: int = 3) -> Table:
         if suffix in _READERS:
             table = _READERS[suffix](path, file)
         else:
-            table = (_read_workbook if suffix == ".xlsx" else read_text)(path, file, least)
+            read = _read_workbook if suffix == ".xlsx" else read_text
+            table = read(path, file, least)
         if not len(table):
             raise ValueError("it holds no points")
     return table

@@ -7,17 +7,20 @@ __all__ = ['ORGAN_NAME', 'LAYOUTS', 'organ_in', 'organs_named', 'Scheme', 'find_
 
 # %% ../../nbs/api/io/labels.ipynb #a7b84d63
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 
 from ..geometry.ground import GROUND_SAMPLE, find_ground
-from .columns import Column, choose_labels, find_column, is_words, numbers, plain
+from .columns import WHOLE_WITHIN, Column, find_column, is_words, numbers, plain
+from .evidence import choose_labels
 from .text import Table
 from ..scans import IGNORE, STEM, Scan, ScanError
 
-# %% ../../nbs/api/io/labels.ipynb #f324ac3f
+# %% ../../nbs/api/io/labels.ipynb #19b8a138
 _LEAF = "leaf|leaves|leaflet|blade|cotyledon"
 _STEM = "(?:main|side|pseudo)?[-_ ]?stems?|petiole|branch|stalk|crown|bulb|trunk|hypocotyl"
 _REST = "soil|ground|pot|pole|table|background|noise|other|fruit|flower|berry|pod|unlabell?ed"
@@ -34,46 +37,57 @@ _LEAF_CODE = re.compile(
 
 def organ_in(name: str) -> re.Match[str] | None:
     "The part of `name` that names an organ."
-    return [None, *ORGAN_NAME.finditer(name)][-1] or _LEAF_CODE.search(name)
+    matches = list(ORGAN_NAME.finditer(name))
+    return matches[-1] if matches else _LEAF_CODE.search(name)
 
-
+# %% ../../nbs/api/io/labels.ipynb #ae494bad
 def organs_named(names: Sequence[str]) -> list[int | None]:
     "The organ id for each of some distinct names; None for a name that means nothing to us."
     matches = [organ_in(name) for name in names]
-    given = [int(match["number"]) if match and match["number"] else None for match in matches]
-    leaves = [number for match, number in zip(matches, given) if match and match["leaf"]]
-    shift, spare = int(0 in leaves), max(filter(None, given), default=0) + int(0 in leaves)
+    given = {match: int(match["number"]) for match in matches if match and match["number"]}
+    shift = int(any(match["leaf"] and number == 0 for match, number in given.items()))
+    wanted = {match: number + shift if match["leaf"] else number for match, number in given.items()}
+    free_ids = count(max(given.values(), default=0) + shift + 1)
     ids: list[int | None] = []
-    for match, number in zip(matches, given):
-        if match and (match["leaf"] or match["organ"]):
-            organ = None if number is None else number + shift * bool(match["leaf"])
-            ids.append((spare := spare + 1) if organ is None or organ in ids else organ)
+    for match in matches:
+        if not match:
+            ids.append(None)
+        elif match["leaf"] or match["organ"]:
+            keeps_number = match in wanted and wanted[match] not in ids
+            ids.append(wanted[match] if keeps_number else next(free_ids))
         else:
-            ids.append(None if not match else STEM if match["stem"] else IGNORE)
+            ids.append(STEM if match["stem"] else IGNORE)
     return ids
 
 # %% ../../nbs/api/io/labels.ipynb #7be8030e
+_NO_DATA = (2**8 - 1, 2**16 - 1, 2**32 - 1)  # the largest unsigned integers of each size
+_TOO_LARGE = 2**31  # for an organ's id
+
+
 def _labels(table: Table, name: str) -> np.ndarray:
     "(N,) int64 labels of a column; −1 where there is none."
-    if is_words(table.columns[name]):
-        words, which = np.unique(table.columns[name].astype(str), return_inverse=True)
-        ids = organs_named([re.sub("^nan$", "unlabelled", word) for word in words])
+    column = table.columns[name]
+    if is_words(column):
+        words, rows, which = np.unique(column.astype(str), return_index=True, return_inverse=True)
+        ids = organs_named(["unlabelled" if word == "nan" else word for word in words])
         if None in ids:
+            row = rows[ids.index(None)]
             raise ScanError(
-                f"{table.where(which.tolist().index(ids.index(None)))}: the label "
-                f"{str(words[ids.index(None)])!r} is unknown. Use numbers, or stem, leaf_1, soil."
+                f"{table.where(row)}: the label {str(column[row])!r} is unknown. Use numbers, or "
+                "stem, leaf_1, soil."
             )
         return np.array(ids)[which]
-    column = table.columns[name]
-    if column.dtype.kind in "iu" and IGNORE <= column.min() and column.max() < 255:
+    if column.dtype.kind in "iu" and IGNORE <= column.min() and column.max() < min(_NO_DATA):
         return column.astype(np.int64, copy=False)  # the usual case, without a copy
-    values = np.fmin(np.fmax(numbers(table, name), IGNORE), 1e18)
-    if (top := values.max()) in (2**8 - 1, 2**16 - 1, 2**32 - 1) and not (values == top - 1).any():
+    values = np.fmin(np.fmax(numbers(table, name), IGNORE), 1e18)  # NaN is −1, and all is finite
+    top = values.max()
+    if top in _NO_DATA and top - 1 not in values:
         values[values == top] = IGNORE
     whole = values.round()
-    for row in np.flatnonzero((values >= 2**31) | (np.abs(values - whole) > 1e-4))[:1]:
+    wrong = np.flatnonzero((values >= _TOO_LARGE) | (np.abs(values - whole) > WHOLE_WITHIN))
+    if wrong.size:
         raise ScanError(
-            f"{table.where(row)}: {table.columns[name][row]} in column {name} is not an organ id. "
+            f"{table.where(wrong[0])}: {column[wrong[0]]} in column {name} is not an organ id. "
             "Make it a whole number, or choose another column with label_column= (--label-column)."
         )
     return whole.astype(np.int64)
@@ -108,7 +122,10 @@ def find_layout(table: Table) -> str:
     return "tomatowur" if {"semantic", "leaf_instances"} <= headings else "plain"
 
 # %% ../../nbs/api/io/labels.ipynb #637c8413
-_LAS_CLASSES, _LAS_GROUND, _LAS_NOISE = {0, 1, 2, 3, 4, 5, 6, 7, 9, 18}, 2, (7, 18)
+# From the LAS 1.4 standard
+_LAS_CLASSES = {0, 1, 2, 3, 4, 5, 6, 7, 9, 18}  # those that a survey of plants may hold
+_LAS_GROUND = 2
+_LAS_NOISE = (7, 18)
 
 
 def surveyed_ground(table: Table, points: np.ndarray) -> np.ndarray | None:
@@ -117,49 +134,66 @@ def surveyed_ground(table: Table, points: np.ndarray) -> np.ndarray | None:
         return None
     classes = table.columns["classification"]
     present = set(np.unique(classes).tolist())
-    if present <= _LAS_CLASSES and (
-        min(present) >= _LAS_GROUND or _LAS_GROUND in find_ground(Scan(points, classes))
-    ):
-        return np.isin(classes, [_LAS_GROUND, *_LAS_NOISE])
-    return None
+    if not present <= _LAS_CLASSES:
+        return None
+    surveyed = min(present) >= _LAS_GROUND or _LAS_GROUND in find_ground(Scan(points, classes))
+    return np.isin(classes, [_LAS_GROUND, *_LAS_NOISE]) if surveyed else None
 
 # %% ../../nbs/api/io/labels.ipynb #4d5878be
-def _listed(values: Sequence[int]) -> str:
-    return ", ".join(map(str, values)) or "none"
+def _listed(values: Sequence[int] | None) -> str:
+    "Labels as a message gives them."
+    return ", ".join(map(str, values or ())) or "none"
 
 
 def _class_roles(scan: Scan, classes: np.ndarray, scheme: Scheme) -> Scheme:
     "The scheme with its stem and leaf classes filled in; `scan` holds the instances."
-    span = scan.organs.max() + 2
+    span = scan.organs.max() + 2  # gives each pair of a class and an instance its own number
     pairs, pair = np.unique(classes * span + scan.organs + 1, return_inverse=True)
     ground = find_ground(Scan(scan.points, pair)) if scheme.ignore is None else []
-    kinds = (np.delete(pairs, ground) // span).tolist()
+    instances = Counter((np.delete(pairs, ground) // span).tolist())  # of each class
     known = [IGNORE, *(scheme.stem or ()), *(scheme.leaves or ()), *(scheme.ignore or ())]
-    free = sorted(set(kinds) - set(known), key=kinds.count)
+    free = sorted(instances.keys() - known, key=instances.__getitem__)
     leaves = scheme.leaves
-    if (
-        leaves is None
-        and free
-        and (len(free) == 1 or kinds.count(free[-1]) > kinds.count(free[-2]))
-    ):
+    if leaves is None and free and all(instances[free[-1]] > instances[k] for k in free[:-1]):
         leaves = [free.pop()]
     if leaves is None or (scheme.stem is None and len(free) > 1):
         raise ScanError(
-            f"{scan.title}: cannot tell which of the classes {_listed(sorted(set(kinds)))} in "
+            f"{scan.title}: cannot tell which of the classes {_listed(sorted(instances))} in "
             f"column {scheme.class_column} are leaves and which stem. Give leaves= and stem= "
             f"(--leaves, --stem), or layout= (--layout): {', '.join(LAYOUTS)}."
         )
     return replace(scheme, leaves=leaves, stem=free if scheme.stem is None else scheme.stem)
 
-
-def _by_class(instances: np.ndarray, classes: np.ndarray, scheme: Scheme) -> np.ndarray:
+# %% ../../nbs/api/io/labels.ipynb #e9c5881f
+def _by_class(instances: np.ndarray, classes: np.ndarray, scheme: Scheme) -> tuple[np.ndarray, str]:
+    "(N,) organs from each point's instance and class, and what was done, in words."
     organs = np.where(np.isin(classes, scheme.stem or ()), STEM, IGNORE)
     for kind in scheme.leaves or ():
         rows = (classes == kind) & (instances != IGNORE)
         ids = instances[rows]
         clash = np.isin(np.unique(ids), organs).any()  # each class may count from 0
         organs[rows] = ids + (organs.max() + 1 - ids.min() if clash else 0)
-    return organs
+    roles = f"{_listed(scheme.stem)} is stem, {_listed(scheme.leaves)} is leaf"
+    return organs, f"by the class in column {scheme.class_column}, {roles} and the rest is ignored"
+
+# %% ../../nbs/api/io/labels.ipynb #2e3b4d6d
+def _by_label(labels: np.ndarray, ground: Sequence[int], scheme: Scheme) -> tuple[np.ndarray, str]:
+    "(N,) organs from `labels`, given the `ground` that was found, and what was done, in words."
+    organs, phrases = labels, []
+    if ground:
+        phrases.append(f"{_listed(ground)} is soil or pot and is ignored")
+    if 0 in ground and scheme.stem is None and scheme.label_column != "5":
+        organs = np.maximum(labels - 1, IGNORE)
+        phrases.append("1 is the stem, and each label is lowered by 1")
+    if scheme.ignore is not None:
+        phrases.append(f"{_listed(scheme.ignore)} is ignored")
+    for label in scheme.ignore or ground:
+        organs = np.where(labels == label, IGNORE, organs)
+    if scheme.stem:  # a leaf that was 0 takes the stem's number
+        organs = np.where(organs == STEM, scheme.stem[0], organs)
+        organs[np.isin(labels, scheme.stem)] = STEM
+        phrases.insert(0, f"{_listed(scheme.stem)} is the stem")
+    return organs, ", ".join(phrases) or "0 is the stem and 1 and up are leaves"
 
 # %% ../../nbs/api/io/labels.ipynb #9fcea830
 @dataclass
@@ -172,12 +206,11 @@ class Labeller:
     _seen: list[tuple[list[int], set[int]]] = field(default_factory=list)  # ground; all labels
 
     def _scheme(self, table: Table, names: list[str], points: np.ndarray, layout: str) -> Scheme:
+        "The layout's scheme, with what the user asked for and with its columns found."
         given = {key: value for key, value in vars(self.asked).items() if value is not None}
         scheme = replace(LAYOUTS[layout], **given)
-        label, kind = (
-            find_column(table, column) if column else None
-            for column in (scheme.label_column, scheme.class_column)
-        )
+        label = find_column(table, scheme.label_column) if scheme.label_column else None
+        kind = find_column(table, scheme.class_column) if scheme.class_column else None
         if scheme.label_column is None:
             label, found = choose_labels(table, [name for name in names if name != kind], points)
             kind = kind or found
@@ -197,11 +230,10 @@ class Labeller:
         "A scan's ground. Where its shape does not show it, the other scans must agree."
         ground, present = find_ground(scan), set(np.unique(scan.organs))
         self._seen.append((ground, present))
-        grounds = {tuple(found) for found, _ in self._seen if found}
-        suspects = {label for found in grounds for label in found}
-        hits = sum(bool(found) for found, _ in self._seen)
-        misses = [not found and bool(suspects & labels) for found, labels in self._seen]
-        if any(misses) and (misses[0] or len(grounds) > 1 or sum(misses) > hits + 1):
+        finds = [tuple(found) for found, _ in self._seen if found]
+        suspects = set().union(*finds)
+        missed = [not found and bool(suspects & labels) for found, labels in self._seen]
+        if any(missed) and (missed[0] or len(set(finds)) > 1 or sum(missed) > len(finds) + 1):
             raise ScanError(
                 f"{scan.title}: label {_listed(sorted(suspects))} looks like soil or a pot in only "
                 "some scans. List the labels that are not plant with ignore= (--ignore), or give "
@@ -209,56 +241,32 @@ class Labeller:
             )
         return ground or sorted(suspects & present)
 
-    def _without_ground(
-        self, labels: np.ndarray, scan: Scan, layout: str, column: str
-    ) -> tuple[np.ndarray, str]:
-        "`labels` with the ground as −1, judging by `scan`, which is a sample of them."
-        ground = [0] if layout == "pheno4d" else self._ground(scan)
-        if layout == "pheno4d" and find_ground(scan) == [1]:  # a published scan swaps soil and stem
-            labels = np.select([labels == 0, labels == 1], [1, 0], labels)
-        if not ground:
-            return labels, "0 is the stem and 1 and up are leaves"
-        shift = int(0 in ground and self.asked.stem is None and column != "5")
-        meaning = f"{_listed(ground)} is soil or pot and is ignored"
-        meaning += ", 1 is the stem, and each label is lowered by 1" * shift
-        organs = labels - shift
-        for label in ground[shift:]:  # 0 has just become −1
-            organs[labels == label] = IGNORE
-        return np.maximum(organs, IGNORE, out=organs), meaning
-
     def organs(
         self, table: Table, names: list[str], points: np.ndarray
     ) -> tuple[np.ndarray | None, str]:
         "(N,) organs from the columns `names` of `table`, if it has any, and how they were read."
-        layout, key = self.layout or find_layout(table), tuple(table.columns)
-        scheme = self._schemes.get(key) or self._scheme(table, names, points, layout)
-        if not isinstance(column := scheme.label_column, str):
-            return None, "no labels" + f" in column(s) {', '.join(names[:12])}" * bool(names)
-        labels = _labels(table, column)
+        layout = self.layout or find_layout(table)
+        headings = tuple(table.columns)
+        scheme = self._schemes.get(headings) or self._scheme(table, names, points, layout)
+        if not isinstance(scheme.label_column, str):
+            return None, f"no labels in column(s) {', '.join(names[:12])}" if names else "no labels"
+        labels = _labels(table, scheme.label_column)
         if labels.max() == IGNORE:
             return None, "no labels"
         if isinstance(scheme.class_column, str):
             classes = _labels(table, scheme.class_column)
             if scheme.stem is None or scheme.leaves is None:
                 scheme = _class_roles(Scan(points, labels, name=str(table.path)), classes, scheme)
-            organs = _by_class(labels, classes, scheme)
-            meaning = (
-                f"by the class in column {scheme.class_column}, {_listed(scheme.stem or ())} is "
-                f"stem, {_listed(scheme.leaves or ())} is leaf and the rest is ignored"
-            )
+            organs, meaning = _by_class(labels, classes, scheme)
+        elif scheme.ignore is None:
+            step = 1 + len(labels) // GROUND_SAMPLE
+            sample = Scan(points[::step], labels[::step], name=str(table.path))
+            ground = [0] if layout == "pheno4d" else self._ground(sample)
+            if layout == "pheno4d" and find_ground(sample) == [1]:  # one scan swaps soil and stem
+                labels = np.select([labels == 0, labels == 1], [1, 0], labels)
+            organs, meaning = _by_label(labels, ground, scheme)
         else:
-            if scheme.ignore is None:
-                step = 1 + len(labels) // GROUND_SAMPLE
-                sample = Scan(points[::step], labels[::step], name=str(table.path))
-                organs, meaning = self._without_ground(labels, sample, layout, column)
-            else:
-                organs = np.where(np.isin(labels, scheme.ignore), IGNORE, labels)
-                meaning = f"{_listed(scheme.ignore)} is ignored"
-            if scheme.stem:  # a leaf that was 0 takes the stem's number
-                organs = np.where(organs == STEM, scheme.stem[0], organs)
-                organs[np.isin(labels, scheme.stem)] = STEM
-                meaning = meaning.partition("0 is the stem")[0]
-                meaning = f"{_listed(scheme.stem)} is the stem{', ' * bool(meaning)}{meaning}"
-        self._schemes[key] = scheme
+            organs, meaning = _by_label(labels, [], scheme)
+        self._schemes[headings] = scheme
         source = "" if layout == "plain" else f" ({layout} layout)"
-        return organs, f"organs from column {column}{source}: {meaning}"
+        return organs, f"organs from column {scheme.label_column}{source}: {meaning}"

@@ -9,6 +9,7 @@ __all__ = ['LIMITS', 'SMALLEST_MM', 'LARGEST_MM', 'check_count']
 from ..scans import ScanError
 
 # %% ../../nbs/api/io/limits.ipynb #7c1ef646
+# Round figures
 LIMITS = {"points": 50_000_000, "scans": 1000, "organs": 1000, "files": 200_000, "bytes": 8 * 10**9}
 SMALLEST_MM, LARGEST_MM = 5.0, 20_000.0  # of a plant's longest side
 _REMEDIES = {

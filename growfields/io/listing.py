@@ -13,7 +13,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .files import LABEL_SUFFIXES, SUFFIXES, TEXT, UNREAD, is_hidden, suffix_of
+from growfields.io.files import (
+    LABEL_SUFFIXES,
+    MAY_HOLD_ANYTHING,
+    SUFFIXES,
+    TEXT,
+    UNREAD,
+    absolute,
+    first_bytes,
+    is_hidden,
+    suffix_of,
+)
 from .limits import check_count
 from .manifest import Entry, is_manifest
 from ..scans import ScanError
@@ -22,15 +32,16 @@ from ..scans import ScanError
 _PAPERWORK = re.compile(r"(?i)(?<![a-z])(read_?me|licen[cs]e|notes?|logs?|metadata)(?![a-z])")
 _ROW_OF_NUMBERS = re.compile(rb"(?m)^[ \t]*(?:[-+]?[\d.,]+(?:e[-+]?\d+)?[ \t;|,]+){2}[-+]?[\d.]")
 _ANNOTATIONS = ("keypoints", "ann_versions")  # folders that are read with the scans they describe
+_PEEK = 2**13  # bytes that are looked at; a round figure
 
 
 def _is_paperwork(path: Path) -> bool:
+    "Whether a file is named like notes, and most of its first lines are no rows of numbers."
     if not _PAPERWORK.search(f"{path.parent.name}/{path.name}") or not os.access(path, os.R_OK):
         return False
     if path.suffix.lower() not in (*TEXT, ".xlsx") or is_manifest(path):
         return False
-    with path.open("rb") as file:
-        head = file.read(2**13).replace(b"\0", b"")
+    head = first_bytes(path, _PEEK).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
     return len(_ROW_OF_NUMBERS.findall(head)) <= head.count(b"\n") / 2
 
 
@@ -40,12 +51,14 @@ def candidates(paths: Iterable[Path]) -> list[Path]:
     kept = [path for path in paths if suffix_of(path) in suffixes and not is_hidden(path.name)]
     return [path for path in kept if not _is_paperwork(path)]
 
-
+# %% ../../nbs/api/io/listing.ipynb #b438e6cb
 def _natural(path: Path) -> str:
+    "A key that sorts day9 before day10."
     return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))
 
 
 def _is_searched(folder: str) -> bool:
+    "Whether scans are looked for in a folder of that name."
     return not is_hidden(folder) and folder not in _ANNOTATIONS
 
 
@@ -55,27 +68,28 @@ def contents(folder: Path) -> tuple[list[Path], list[Path]]:
     folders = [path for path in paths if path.is_dir() and _is_searched(path.name)]
     return candidates(path for path in paths if not path.is_dir()), folders
 
-# %% ../../nbs/api/io/listing.ipynb #084a3851
+# %% ../../nbs/api/io/listing.ipynb #a4823b6a
 def _list_folder(folder: Path) -> list[Path]:
-    files: list[Path] = []
+    "The files in and below `folder` that could be scans."
+    files, _ = contents(folder)
+    scans = [file for file in files if suffix_of(file) not in MAY_HOLD_ANYTHING]
+    if sum(bool(re.search(r"\d", file.stem)) for file in scans) > 1:
+        return files
     seen = 0
     for root, folders, names in os.walk(folder, followlinks=True):
-        check_count(seen := seen + len(names) + len(folders), "files", folder)
+        seen += len(names) + len(folders)
+        check_count(seen, "files", folder)
         folders[:] = filter(_is_searched, folders)
-        if "Annotations" not in folders or Path(root) == folder:  # else the organs are the scan
+        # Beside a folder of organs called Annotations lies only a copy of the whole plant.
+        if Path(root) != folder and "Annotations" not in folders:
             files += candidates(Path(root, name) for name in names)
-        if Path(root) == folder:
-            scans = [file for file in files if suffix_of(file) not in (*UNREAD, ".xlsx", ".zip")]
-            if sum(bool(re.search(r"\d", file.stem)) for file in scans) > 1:
-                break
     return files
 
-
+# %% ../../nbs/api/io/listing.ipynb #084a3851
 def list_files(source: Any) -> list[Path]:
     "The files of a folder or a glob in natural order (day9, day10), or a list as it is."
     if not isinstance(source, str | os.PathLike):
-        paths = [Path(item).expanduser() for item in source]
-        return [file for path in paths for file in ([path] if path.is_file() else list_files(path))]
+        return [file for item in source for file in list_files(item)]
     path = Path(source).expanduser()
     if path.is_file():
         return [path]
@@ -88,11 +102,12 @@ def list_files(source: Any) -> list[Path]:
         )
     return sorted(files, key=_natural)
 
-# %% ../../nbs/api/io/listing.ipynb #ca2d1b44
-_MOST_NAMED = 60
+# %% ../../nbs/api/io/listing.ipynb #1aa793f1
+_MOST_NAMED = 60  # files in the note; a round figure
 
 
 def _unused(folder: Path, used: set[Path], homes: set[Path]) -> Iterator[Path]:
+    "What is not `used` in `folder`, and in those subfolders that are `homes` of used files."
     for path in sorted(folder.iterdir(), key=_natural):
         if path in homes:
             yield from _unused(path, used, homes)
@@ -102,18 +117,18 @@ def _unused(folder: Path, used: set[Path], homes: set[Path]) -> Iterator[Path]:
 
 def unused_notes(source: Any, entries: Iterable[Entry]) -> list[str]:
     "A note that names each file of `source` that `entries` do not use, if there is any."
-    used = {Path(os.path.abspath(f)) for e in entries for f in [*e.files, e.labels] if f}
-    single = isinstance(source, str | os.PathLike)
-    path = Path(os.path.abspath(os.path.expanduser(source))) if single else None
-    if path and (path.is_dir() or (path.is_file() and path not in used)):
-        root = path if path.is_dir() else path.parent  # of a manifest
-        others = list(_unused(root, used, {home for file in used for home in file.parents}))
+    used = {absolute(file) for entry in entries for file in [*entry.files, entry.labels] if file}
+    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    if path and path.exists() and absolute(path) not in used:  # a folder, or a manifest in one
+        root = absolute(path if path.is_dir() else path.parent)
+        others = set(_unused(root, used, {home for file in used for home in file.parents}))
     else:
-        others = [Path(os.path.abspath(file)) for file in list_files(source)]
+        others = set(map(absolute, list_files(source)))
         root = Path(os.path.commonpath([file.parent for file in others]))
-    readable = [other for other in others if other.is_file() and os.access(other, os.R_OK)]
-    skipped = used | set(filter(is_manifest, readable))
-    others = sorted(set(others) - skipped, key=lambda p: (suffix_of(p) not in SUFFIXES + UNREAD, p))
-    names = [other.relative_to(root).as_posix() + "/" * other.is_dir() for other in others]
-    more = f", and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-    return [f"Not used: {', '.join(names[:_MOST_NAMED])}{more}."] if names else []
+    others -= used
+    others -= {p for p in others if p.is_file() and os.access(p, os.R_OK) and is_manifest(p)}
+    scans_first = sorted(others, key=lambda p: (suffix_of(p) not in SUFFIXES + UNREAD, p))
+    names = [p.relative_to(root).as_posix() + ("/" if p.is_dir() else "") for p in scans_first]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+    return [f"Not used: {', '.join(names)}."] if names else []

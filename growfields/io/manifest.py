@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .files import SUFFIXES, UNREAD, bare_path, suffix_of
+from .files import SUFFIXES, UNREAD, bare_path, first_bytes, suffix_of
 from .sheets import Sheet, as_number, read_sheet
 from .times import Times, has_time, read_times
 from ..scans import ScanError
@@ -38,7 +38,7 @@ class Entry:
     start: datetime | None = None  # the moment of day 0, if it has a date
     error: str = ""  # why it cannot be read, if that is known already
 
-# %% ../../nbs/api/io/manifest.ipynb #a6cd7700
+# %% ../../nbs/api/io/manifest.ipynb #dac0f089
 _NUMBERED = "(_?(id|name|no|nr|num|number|code|label))?"
 TIME_ROLES = {
     "day": ["days?", "days?_(after|since|from)_.*|dap|das|dat|dag|age(_d(ays)?)?|time_d(ays)?"],
@@ -68,26 +68,31 @@ _ROLES = {
     "block": [f"block{_NUMBERED}"],
     "tray": [f"tray{_NUMBERED}"],
 }
+
+# %% ../../nbs/api/io/manifest.ipynb #3cd9920a
+# Round figures
 _LARGEST = 2**25  # bytes; a larger table is a scan
+_PEEK = 2**12  # bytes in which the header must be
+_ROWS_TRIED = 20  # for whether they name files
+_MOST_REPEATS = 10  # a column that repeats each name so often says where a scan's points came from
 
 
 def _listed_path(manifest: Path, cell: str) -> Path:
     "The file that a cell names, which may leave out its suffix."
     path = manifest.parent / Path(cell.replace("\\", "/")).expanduser()
-    if not os.path.exists(path):
-        alike = map(Path, glob.glob(f"{glob.escape(str(path))}.*"))
-        if len(scans := [file for file in alike if suffix_of(file) in SUFFIXES]) == 1:
-            return scans[0]
-    return path
+    if os.path.exists(path):
+        return path
+    alike = map(Path, glob.glob(f"{glob.escape(str(path))}.*"))
+    scans = [file for file in alike if suffix_of(file) in SUFFIXES]
+    return scans[0] if len(scans) == 1 else path
 
-
+# %% ../../nbs/api/io/manifest.ipynb #f3b2ce41
 def is_manifest(path: Path) -> bool:
     "Whether `path` lists scans, as opposed to holding one."
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".txt", ".xlsx") or path.stat().st_size > _LARGEST:
         return False
-    with path.open("rb") as file:
-        head = file.read(2**12).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
+    head = first_bytes(path, _PEEK).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
     if suffix != ".xlsx" and not re.search(rb"(?i)file|path|scan|cloud|mesh|ply|folder", head):
         return False
     try:
@@ -95,19 +100,15 @@ def is_manifest(path: Path) -> bool:
     except ScanError:  # if it names scans, it is a faulty manifest, and reading it will say why
         named = re.findall(rb"\w(\.\w+)", head)
         return sum(suffix.decode().lower() in SUFFIXES for suffix in named) > 1
-    cells = [cell for cell in sheet.column("file")[:20] if cell]
-    return (
-        len(sheet.headings) + len(sheet.others) > 1
-        and len(set(cells)) > len(cells) / 10
-        and any(
-            suffix_of(Path("_" + cell)) in SUFFIXES + UNREAD
-            or os.path.exists(_listed_path(path, cell))
-            for cell in cells
-        )
-    )
+    cells = [cell for cell in sheet.column("file")[:_ROWS_TRIED] if cell]
+    if len(sheet.headings) + len(sheet.others) < 2 or len(cells) >= _MOST_REPEATS * len(set(cells)):
+        return False
+    scan_like = any(suffix_of(Path(f"scan{cell}")) in SUFFIXES + UNREAD for cell in cells)
+    return scan_like or any(os.path.exists(_listed_path(path, cell)) for cell in cells)
 
-# %% ../../nbs/api/io/manifest.ipynb #63acdb22
+# %% ../../nbs/api/io/manifest.ipynb #632cca25
 _SPREADSHEET_ZERO = datetime(1899, 12, 30)  # spreadsheets count days from here
+_MOST_DAYS = 1e5  # a larger number is a date, such as 220512
 
 
 def _dates(texts: dict[str, str], time_format: str | None, year: int | None) -> Times:
@@ -127,7 +128,7 @@ def _dates(texts: dict[str, str], time_format: str | None, year: int | None) -> 
     except ScanError as error:
         raise ScanError(f"{next(iter(texts))}: {error}") from error
 
-
+# %% ../../nbs/api/io/manifest.ipynb #63acdb22
 def sheet_times(sheet: Sheet, time_format: str | None = None, year: int | None = None) -> Times:
     "The time of each row, from the columns with `TIME_ROLES`."
     days, dates, clocks = (sheet.column(role) for role in TIME_ROLES)
@@ -139,12 +140,12 @@ def sheet_times(sheet: Sheet, time_format: str | None = None, year: int | None =
         return _dates(stamps, time_format, year)
     cells = days if "day" in sheet.headings else clocks
     numbers = np.array([as_number(cell) for cell in cells])
-    if time_format or not (np.abs(numbers) < 1e5).any():
+    if time_format or not (np.abs(numbers) < _MOST_DAYS).any():
         return _dates(dict(zip(sheet.rows, cells)), time_format, year)
     for row, (place, cell) in enumerate(zip(sheet.rows, cells)):
-        if not abs(numbers[row]) < 1e5:
+        if not abs(numbers[row]) < _MOST_DAYS:
             raise ScanError(f"{place}: {cell!r} is not a time. Write a number of days.")
-        if numbers[row].is_integer() and re.match(r"\d\d?:", clocks[row]):
+        if numbers[row].is_integer() and re.match(r"\d\d?:", clocks[row]):  # and a time of day
             numbers[row] += read_times([f"day0 {clocks[row]}"]).days[0]
     start = None
     with suppress(ScanError):  # dates beside the days only place them in the calendar
@@ -153,47 +154,50 @@ def sheet_times(sheet: Sheet, time_format: str | None = None, year: int | None =
             start = dated.start + timedelta((dated.days - numbers).min())
     return Times(numbers, [], "Time: days as listed.", start)
 
-# %% ../../nbs/api/io/manifest.ipynb #1f63f17e
+# %% ../../nbs/api/io/manifest.ipynb #056778f6
+_ALLELES = r"(?i)(([a-z])\2)+"  # pairs of one letter, such as AaBB
+
+
 def one_spelling(words: Iterable[str]) -> list[str]:
     "Each of `words` as it was first spelt, whatever its case and spaces."
     first: dict[str, str] = {}
     tidied = [" ".join(word.split()) for word in words]
-    alleles = r"(?i)(([a-z])\2)+"
-    return [first.setdefault(w if re.fullmatch(alleles, w) else w.casefold(), w) for w in tidied]
+    keys = [word if re.fullmatch(_ALLELES, word) else word.casefold() for word in tidied]
+    return [first.setdefault(key, word) for key, word in zip(keys, tidied)]
+
+# %% ../../nbs/api/io/manifest.ipynb #b3b0d432
+_GROUPS = ("genotype", "treatment", "block", "tray", "replicate")  # from the widest
+
+
+def _splits(ids: list[str], cells: list[str]) -> bool:
+    "Whether rows with the same id ever have different `cells`, blanks aside."
+    pairs = {(own, cell) for own, cell in zip(ids, cells) if cell}
+    return len(pairs) > len({own for own, _ in pairs})
 
 
 def _plant_names(sheet: Sheet) -> tuple[list[str], list[str]]:
     "Each row's plant, and the roles that name it."
-    cells = {role: one_spelling(sheet.column(role)) for role in sheet.headings}
-    ids = [role for role in ("plant", "pot") if any(cells.get(role, []))]
-    samples = cells.get("sample", [])
-    if not ids and (len(set(samples)) < len(samples) or len(samples) == 1):  # else they are scans
-        ids = ["sample"]
-    groups = [
-        role for role in ("genotype", "treatment", "block", "tray", "replicate") if role in cells
-    ]
-    ids = [role for role in ids if any(cells[role])]
-    roles = [*groups, *ids[::-1]]  # from the widest to the plant's own
-    rows = [{role: cells[role][row] for role in roles} for row in range(len(sheet.rows))]
-    if not ids:
-        varying = [role for role in roles if len(set(cells[role])) > 1]
-        return ["_".join(row[role] for role in varying) for row in rows], varying
-    namesakes: dict[str, list[dict[str, str]]] = {}
-    for row in rows:
-        namesakes.setdefault(row[ids[0]], []).append(row)
-    telling = [
-        role
-        for role in roles
-        if role == ids[0] or any(len({r[role] for r in rs} - {""}) > 1 for rs in namesakes.values())
-    ]
-    for place, row in zip(sheet.rows, rows):
-        if blank := [role for role in telling if not row[role]]:
-            raise ScanError(f"{place} names no {blank[0]}, which tells plants apart. Fill it in.")
-    return ["_".join(row[role] for role in telling) for row in rows], telling
+    cells = {role: one_spelling(sheet.column(role)) for role in _ROLES}
+    ids = [role for role in ("pot", "plant") if any(cells[role])]
+    samples = cells["sample"]
+    if not ids and any(samples) and (len(set(samples)) < len(samples) or len(samples) == 1):
+        ids = ["sample"]  # if no two were alike, they would number the scans
+    if ids:
+        own = ids[-1]
+        telling = [role for role in (*_GROUPS, *ids) if _splits(cells[own], cells[role])] + [own]
+    else:
+        telling = [role for role in _GROUPS if len(set(cells[role])) > 1]
+    names = [[cells[role][row] for role in telling] for row in range(len(sheet.rows))]
+    for place, parts in zip(sheet.rows, names):
+        if ids and "" in parts:
+            role = telling[parts.index("")]
+            raise ScanError(f"{place} names no {role}, which tells plants apart. Fill it in.")
+    return ["_".join(parts) for parts in names], telling
 
 # %% ../../nbs/api/io/manifest.ipynb #a2cdfd3c
 def _refuse_slips(sheet: Sheet, plants: list[str], telling: list[str], days: np.ndarray) -> None:
-    ids = one_spelling(sheet.column(telling[-1])) if telling[1:] else []
+    "Refuse a plant of one row whose id is also that of one other plant, which lacks its day."
+    ids = one_spelling(sheet.column(telling[-1])) if len(telling) > 1 else []
     counts = Counter(plants)
     for row, (place, own) in enumerate(zip(sheet.rows, ids)):
         if counts[plants[row]] > 1:
@@ -206,18 +210,17 @@ def _refuse_slips(sheet: Sheet, plants: list[str], telling: list[str], days: np.
                 f"{plants[others[0]]!r}. Correct it, or give it a {telling[-1]} of its own."
             )
 
-# %% ../../nbs/api/io/manifest.ipynb #000d67ea
+# %% ../../nbs/api/io/manifest.ipynb #f6fd4c8f
 def _metadata(sheet: Sheet) -> list[dict[str, str]]:
     "For each row: its genotype, its treatment, and the columns that travel as they are."
     columns = {role: one_spelling(sheet.column(role)) for role in ("genotype", "treatment")}
     kept = [sheet.headings.get(role) for role in ("pot", "sample", "replicate", "block", "tray")]
     for heading in [*filter(None, kept), *sheet.others]:
         columns[heading] = [row[heading] for row in sheet.rows.values()]
-    return [
-        {key: cell for key, cell in zip(columns, cells) if cell} for cells in zip(*columns.values())
-    ]
+    rows = zip(*columns.values())
+    return [{key: cell for key, cell in zip(columns, row) if cell} for row in rows]
 
-
+# %% ../../nbs/api/io/manifest.ipynb #000d67ea
 def read_manifest(
     path: Path, time_format: str | None = None, year: int | None = None
 ) -> tuple[list[Entry], list[str]]:
@@ -234,7 +237,8 @@ def read_manifest(
         times = _dates(dict(zip(sheet.rows, names)), time_format, year)
     plants, telling = _plant_names(sheet)
     _refuse_slips(sheet, plants, telling, times.days)
-    labels, units, entries = sheet.column("labels"), sheet.column("unit"), []
+    labels, units = sheet.column("labels"), sheet.column("unit")
+    entries = []
     for row, (place, metadata) in enumerate(zip(sheet.rows, _metadata(sheet))):
         scan = _listed_path(path, files[row])
         sidecar = _listed_path(path, labels[row]) if labels[row] else None

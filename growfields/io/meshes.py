@@ -6,28 +6,28 @@
 __all__ = ['MESH_POINTS', 'fan_triangles', 'sample_faces', 'read_mesh']
 
 # %% ../../nbs/api/io/meshes.ipynb #8d2b9689
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .text import Table
 
-# %% ../../nbs/api/io/meshes.ipynb #e5b702e4
+# %% ../../nbs/api/io/meshes.ipynb #19767d82
 MESH_POINTS = 30_000  # the fewest that are drawn; a fit keeps 20,000
 
 
-def fan_triangles(polygons: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    "(T, 3) triangles that cover the `polygons`, and (T,) the polygon of each."
-    rows = [
-        (polygon[0], polygon[corner - 1], polygon[corner], index)
-        for index, polygon in enumerate(polygons)
-        for corner in range(2, len(polygon))
-    ]
-    table = np.array(rows, np.int64).reshape(-1, 4)
-    return table[:, :3], table[:, 3]
+def fan_triangles(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    "(T, 3) triangles that cover `polygons`, each a row of vertices, and (T,) the polygon of each."
+    if polygons.ndim == 2:  # triangles already
+        return polygons.astype(np.int64), np.arange(len(polygons))
+    fans = [(corners[0], *side) for corners in polygons for side in pairwise(corners[1:])]
+    counts = [len(corners[2:]) for corners in polygons]
+    return np.array(fans, np.int64).reshape(-1, 3), np.repeat(np.arange(len(polygons)), counts)
 
-
+# %% ../../nbs/api/io/meshes.ipynb #e5b702e4
 def sample_faces(
     vertices: Mapping[str, np.ndarray],  # (V,) columns, among them x, y and z
     triangles: np.ndarray,  # (T, 3)
@@ -45,38 +45,32 @@ def sample_faces(
     columns |= {name: column[face] for name, column in faces.items()}
     return columns | dict(zip("xyz", points.T))
 
-# %% ../../nbs/api/io/meshes.ipynb #5afc12bc
+# %% ../../nbs/api/io/meshes.ipynb #8b75a1f0
+# trimesh's options, to keep each object apart and as it is. With an empty resolver, it opens no
+# other file.
+_AS_IT_IS: dict[str, Any] = dict(
+    resolver={}, process=False, skip_materials=True,
+    group_material=False, split_objects=True, split_groups=True,
+)  # fmt: skip
+
+
 def read_mesh(path: Path, file: Path) -> Table:
     "The points of an OBJ, STL or GLB `file`, with the name of its object beside each."
     import trimesh
 
     form = file.suffix[1:].upper()
     with file.open("rb") as content:
-        scene = trimesh.load_scene(
-            content,
-            file_type=form.lower(),
-            resolver={},  # so that no other file is opened
-            process=False,
-            skip_materials=True,
-            group_material=False,
-            split_objects=True,
-            split_groups=True,
-        )
-    clouds: list[np.ndarray] = []
-    names, triangles = [], [np.zeros((0, 3), int)]
-    for node in scene.graph.nodes_geometry:
-        transform, key = scene.graph[node]
-        part = scene.geometry[key]
-        earlier = sum(len(cloud) for cloud in clouds)
-        triangles.append(getattr(part, "faces", triangles[0]) + earlier)
-        clouds.append(trimesh.transform_points(part.vertices, transform))
-        names.append(str(node))
-    if not clouds:
+        parts: list[Any] = trimesh.load_scene(content, file_type=form.lower(), **_AS_IT_IS).dump()
+    if not parts:
         raise ValueError("it holds no points")
-    columns = dict(zip("xyz", np.vstack(clouds).T))
-    if len(names) > 1:
-        columns["object"] = np.repeat(names, [len(cloud) for cloud in clouds])
+    sizes = [len(part.vertices) for part in parts]
+    columns = dict(zip("xyz", np.vstack([part.vertices for part in parts]).T))
+    if len(parts) > 1:
+        columns["object"] = np.repeat([str(part.metadata["node"]) for part in parts], sizes)
     comments = ["units: m"] if form == "GLB" else []
-    if len(faces := np.vstack(triangles)):
-        columns, form = sample_faces(columns, faces, {}), f"{form}, with faces sampled by area"
+    starts = np.cumsum([0, *sizes])
+    faces = [part.faces + start for part, start in zip(parts, starts) if hasattr(part, "faces")]
+    if any(map(len, faces)):
+        columns = sample_faces(columns, np.vstack(faces), {})
+        form += ", with faces sampled by area"
     return Table(path, columns, form, comments)

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
-from itertools import islice, product
+from itertools import chain, islice, pairwise, product, repeat
 from pathlib import Path
 from unicodedata import normalize
 
@@ -22,7 +22,8 @@ from ..scans import ScanError
 
 # %% ../../nbs/api/io/sheets.ipynb #2fb0d098
 Roles = Mapping[str, Sequence[str]]  # for each role, patterns of `plain` headings
-_HEADER_WITHIN = 30  # rows
+_HEADER_WITHIN = 30  # rows; a round figure
+_HEAD = 2**15  # characters, which hold those rows
 
 
 @dataclass(frozen=True)
@@ -46,42 +47,43 @@ def as_number(cell: str) -> float:
     except ValueError:
         return float("nan")
 
-# %% ../../nbs/api/io/sheets.ipynb #a1ba691a
+# %% ../../nbs/api/io/sheets.ipynb #0b5fa5d7
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     "The rows that hold something, with their line numbers."
     text = re.sub(r"[ \t]+(?=\S)", " ", text) if separator == " " else text
-    lines = csv.reader(
-        StringIO(text, None), delimiter=separator, skipinitialspace=separator != "\t"
-    )
-    for cells in lines:
-        if any(cells := [normalize("NFC", cell.strip()) for cell in cells]):
+    padded = separator != "\t"
+    lines = csv.reader(StringIO(text, newline=None), delimiter=separator, skipinitialspace=padded)
+    for line in lines:
+        cells = [normalize("NFC", cell.strip()) for cell in line]
+        if any(cells):
             yield lines.line_num, cells
 
 
 def _fill(roles: Roles, headings: Sequence[str]) -> dict[str, list[str]]:
     "For each role, the headings that suit it best. A heading fills only one."
-    filled, free = {}, list(headings)
+    filled = {}
+    free = [(heading, plain(heading)) for heading in headings]
     for role, patterns in roles.items():
-        suited = ([h for h in free if re.fullmatch(pattern, plain(h))] for pattern in patterns)
-        if best := next(filter(None, suited), None):
-            filled[role] = best
-            free = [heading for heading in free if heading not in best]
+        for pattern in patterns:
+            if suited := [heading for heading, name in free if re.fullmatch(pattern, name)]:
+                filled[role] = suited
+                free = [(heading, name) for heading, name in free if heading not in suited]
+                break
     return filled
 
-
-def _find_header(texts: Mapping[str, str], roles: Roles) -> tuple[str, str, int, list[str]]:
+# %% ../../nbs/api/io/sheets.ipynb #9c44ce48
+def _find_header(texts: Mapping[str, str], roles: Roles) -> tuple[str, str, int, Sequence[str]]:
     "The sheet, separator, line number and cells of the header."
-    best, found = (0, False), ("", ",", 0, list[str]())
+    scores = {("", ",", 0, tuple[str, ...]()): (0, True)}  # no header, unless a row fills a role
     for (name, text), separator in product(texts.items(), ",;\t| "):
-        head = list(islice(_rows(text[: 2**15], separator), _HEADER_WITHIN))
-        for (number, cells), (_, below) in zip(head, [*head[1:], (0, [])]):
+        head = islice(_rows(text[:_HEAD], separator), _HEADER_WITHIN)
+        for (number, cells), (_, below) in pairwise([*head, (0, [])]):
             fits = len(cells) == len(below)  # unlike a title
-            filled = len(_fill(roles, cells)) * (fits or separator != " ")
-            if filled and (score := (filled, fits)) > best:
-                best, found = score, (name, separator, number, cells)
-    return found
+            if fits or separator != " ":  # else it is a sentence
+                scores[name, separator, number, tuple(cells)] = len(_fill(roles, cells)), fits
+    return max(scores, key=scores.__getitem__)
 
-
+# %% ../../nbs/api/io/sheets.ipynb #a1ba691a
 def read_sheet(path: Path, roles: Roles) -> Sheet:
     "The table in a CSV, text or Excel file. Without any of the `roles`, it has no rows."
     with reading(path), unpacked(path) as file:
@@ -105,13 +107,14 @@ def read_sheet(path: Path, roles: Roles) -> Sheet:
     ]
     rows = {}
     for number, cells in lines:
-        if number > top and not cells[0].startswith("# "):
-            if any(cells[len(header) :]):
-                raise ScanError(
-                    f"{path}, line {number} has more values than there are headings. Put values "
-                    f"that hold {separator!r} in quotes."
-                )
-            rows[f"{path}, line {number}"] = dict(zip(header, cells + [""] * len(header)))
+        if number <= top or cells[0].startswith("# "):
+            continue
+        if any(cells[len(header) :]):
+            raise ScanError(
+                f"{path}, line {number} has more values than there are headings. Put values that "
+                f"hold {separator!r} in quotes."
+            )
+        rows[f"{path}, line {number}"] = dict(zip(header, chain(cells, repeat(""))))
     check_count(len(rows), "files", path)
     headings = {role: found[0] for role, found in filled.items()}
     others = [h for h in header if h not in headings.values() and any(r[h] for r in rows.values())]

@@ -30,7 +30,7 @@ _ROLES = {
 
 
 def _celsius(values: np.ndarray, label: str) -> np.ndarray:
-    "`values` in °C, if `label` ends with another unit."
+    "`values` in °C. They are in °F or in kelvins if `label` ends with that unit."
     if re.search(r"(?i)((?<![a-z])|deg)(f|fahrenheit)\W*$", label):
         return (values - 32) / 1.8
     return values - 273.15 if re.search(r"(?i)(?<![a-z])(k|kelvin)\W*$", label) else values
@@ -42,18 +42,19 @@ def read_temperature_table(path: Path) -> tuple[pd.DataFrame, datetime | None]:
         raise GrowFieldsError(f"{path}: there is no such file of temperatures. Check its path.")
     sheet = read_sheet(path, _ROLES)
     roles = ["temperature_c"] if "temperature_c" in sheet.headings else ["min_c", "max_c"]
-    if not (
-        sheet.rows and set(roles) <= set(sheet.headings) and sheet.headings.keys() & TIME_ROLES
-    ):
+    found = sheet.headings.keys()
+    if not (sheet.rows and found >= set(roles) and found & TIME_ROLES):
         raise GrowFieldsError(
             f"{path}: found no header with a time and a temperature, and rows below it. Use the "
             "columns day and temperature_c, or day, min_c and max_c; date may replace day."
         )
     place, first = next(iter(sheet.rows.items()))
+    # A first row without a digit holds the units.
     units = {} if re.search(r"\d", "".join(first.values())) else sheet.rows.pop(place)
     times = sheet_times(sheet)
     table = pd.DataFrame({"day": times.days})
     for role in roles:
-        heading, values = sheet.headings[role], np.array([*map(as_number, sheet.column(role))])
+        heading = sheet.headings[role]
+        values = np.array([as_number(cell) for cell in sheet.column(role)])
         table[role] = _celsius(values, units.get(heading) or heading)
     return table, None if "day" in sheet.headings else times.start

@@ -8,24 +8,27 @@ __all__ = ['Table', 'split', 'read_text']
 # %% ../../nbs/api/io/text.ipynb #39384a65
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
+from statistics import mode
 from warnings import filterwarnings
 
 import numpy as np
 
-from .files import encoding_of, unpacked
+from .files import encoding_of, first_bytes, unpacked
 from .limits import check_count
 from ..scans import ScanError
 
-# %% ../../nbs/api/io/text.ipynb #1b452315
+# %% ../../nbs/api/io/text.ipynb #d707ef9c
+_ENCODING_BYTES = 2**16  # at the start of a file, which decide its encoding
+
+
 def _encoding(file: Path) -> str:
-    with file.open("rb") as content:
-        head = content.read(2**16)
+    "The encoding of a text file, judged by its first lines."
+    head = first_bytes(file, _ENCODING_BYTES)
     last_line = head.rfind(b"\n")  # cut there, and at an even length, to split no character
     return encoding_of(head[: last_line + last_line % 2] if last_line > 0 else head)
 
@@ -37,7 +40,7 @@ def _lines(file: Path, start: int = 0) -> Iterator[tuple[int, str]]:
             if number > start and line.strip():
                 yield number, line.replace("−", "-")
 
-
+# %% ../../nbs/api/io/text.ipynb #1b452315
 @dataclass
 class Table:
     "The columns of one file."
@@ -61,6 +64,7 @@ class Table:
 
 # %% ../../nbs/api/io/text.ipynb #2e442303
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_TAB_LINES = 9  # whose tabs are compared; a round figure
 _MISSING = ["nan", "NaN", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"]
 _NUMBER = {
     mark: re.compile(rf"[-+]?((\d+[{mark}]?\d*|[{mark}]\d+)(e[-+]?\d+)?|nan|inf)", re.I)
@@ -75,32 +79,49 @@ def split(line: str, separator: str) -> list[str]:
     return [text.strip() for text in fields]
 
 
-def _numbers(fields: list[str], decimal: str) -> list[bool]:
+def _numeric(fields: list[str], decimal: str) -> list[bool]:
+    "Which of `fields` are numbers with that decimal mark."
     return [_NUMBER[decimal].fullmatch(text) is not None for text in fields]
 
 
 def _dialect(lines: list[str], least: int) -> tuple[str, str]:
-    "The separator and decimal mark under which most fields of `lines` are numbers."
+    "The separator and decimal mark that find most numbers in `lines`, `least` or more to a line."
 
     def score(dialect: tuple[str, str]) -> int:
-        rows = [_numbers(split(line, dialect[0]), dialect[1]) for line in lines]
-        return sum(sum(row) for row in rows if sum(row) >= least)
+        separator, decimal = dialect
+        counts = [sum(_numeric(split(line, separator), decimal)) for line in lines]
+        return sum(count for count in counts if count >= least)
 
-    # Under a tie, one tab for each field is the safer reading: it shows an empty cell.
-    aligned = any("\t\t" in line or line.startswith("\t") for line in lines)
-    order = ",;| \t" if aligned and len({line.count("\t") for line in lines[-9:]}) > 1 else ",;|\t "
-    return max(((separator, mark) for separator in order for mark in ".,"), key=score)
+    # The first wins a tie. Tabs go before spaces, since they show an empty cell, unless their
+    # number varies because they only line up the columns.
+    doubled = any("\t\t" in line or line.startswith("\t") for line in lines)
+    lined_up = doubled and len({line.count("\t") for line in lines[-_TAB_LINES:]}) > 1
+    return max(product(",;| \t" if lined_up else ",;|\t ", ".,"), key=score)
+
+# %% ../../nbs/api/io/text.ipynb #218361b4
+_COMMENT = re.compile(r"//|#(?![A-Z/0]+[!?]|N/A)")  # a spreadsheet's #REF! is no comment
+
+
+def _is_row(fields: list[str], decimal: str, usual: Sequence[bool]) -> bool:
+    "Whether a line is data, even if damaged, given which fields are numbers in the `usual` row."
+    numeric = _numeric(fields, decimal)
+    as_wide = len(fields) == len(usual)
+    if as_wide and len(usual) <= 2:  # a file of labels, the first of which may be missing
+        return numeric[0] or fields[0] in _MISSING or fields == [""]
+    if sum(numeric) < 2 or _COMMENT.match(fields[0]):
+        return False
+    odd_fields = sum(own != other for own, other in zip(numeric, usual))
+    return numeric[0] or (as_wide and (odd_fields <= 1 or sum(numeric) >= 3))
+
+
+def _first_row(rows: list[list[str]], decimal: str, usual: Sequence[bool]) -> int:
+    "Where the data start among the first `rows` of a file."
+    first = next((index for index, row in enumerate(rows) if _is_row(row, decimal, usual)), 0)
+    if rows[first] == [""] and not any(_numeric(rows[first + 1], decimal)):
+        return first + 2  # that was a spreadsheet's empty row, between a title and the header
+    return first
 
 # %% ../../nbs/api/io/text.ipynb #451513c8
-def _is_row(fields: list[str], decimal: str, width: int) -> bool:
-    numeric = _numbers(fields, decimal)
-    if width <= 2 and len(fields) == width:  # a file of labels, the first of which may be missing
-        return any(numeric[:1]) or fields[0] in _MISSING or (width == 1 and not fields[0])
-    if sum(numeric) < 2 or re.match(r"//|#(?![A-Z/0]+[!?]|N/A)", fields[0]):  # #REF! is no comment
-        return False
-    return numeric[0] or (len(fields) == width and sum(numeric) >= min(width - 1, 3))
-
-
 _X_HEADING = re.compile(r"(?i)(?<![a-z])(x([cdmuµμ]?m)?|points.0|easting)(?![a-z])")
 
 
@@ -114,41 +135,43 @@ def _header(above: list[str], separator: str, width: int, least: int) -> tuple[l
                 names = ["row", *names]  # R leaves its row names without a heading
             has_x = any(map(_X_HEADING.search, names))
             if len(names) == width and "in" not in names and (has_x or least == 1):
-                return [
-                    name if name and not name.isdigit() and names.count(name) == 1 else number
-                    for name, number in zip(names, numbers)
-                ], line
+                usable = {n for n in names if n and not n.isdigit() and names.count(n) == 1}
+                return [n if n in usable else number for n, number in zip(names, numbers)], line
     return numbers, ""
 
-
+# %% ../../nbs/api/io/text.ipynb #3b90c0db
 def _refuse_ragged(
     path: Path, lines: Iterator[tuple[int, str]], separator: str, width: int
 ) -> None:
+    "Refuse the first of the numbered `lines` that has not `width` fields."
     for number, line in lines:
-        count = len(line.split(None if separator == " " else separator))
+        count = len(line.split(None if separator == " " else separator))  # quick; blind to quotes
         if count != width and (count := len(split(line, separator))) != width:
             raise ScanError(
                 f"{path}, line {number}: {count} value(s) where other lines have {width}: "
                 f"{line.strip()[:60]!r}. The file is cut or damaged; mend or delete that line."
             )
 
-# %% ../../nbs/api/io/text.ipynb #ab6877d1
+# %% ../../nbs/api/io/text.ipynb #d90cf0d5
 def _parse(
     path: Path, file: Path, skipped: int, separator: str, decimal: str, width: int, most: int | None
 ) -> list[np.ndarray]:
+    "The `width` columns of at `most` so many rows, below the first `skipped` lines."
     import pandas as pd
 
     filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)  # reported by line
     columns: list[np.ndarray] = []
     first = next(_lines(file, skipped))[1].rstrip("\n")
     tidy = first == separator.join(split(first, separator))  # no padding: quicker to parse
-    attempts = [separator] * (tidy or separator != " ") + [r"\s+"] * (separator == " ")
+    attempts = [separator]
+    if separator == " ":
+        attempts = [" ", r"\s+"] if tidy else [r"\s+"]
     for sep in attempts:
         with suppress(pd.errors.ParserError):
             frame = pd.read_csv(
                 file, sep=sep, decimal=decimal, header=None, skiprows=skipped, nrows=most,
                 skipinitialspace=not tidy and sep != "\t", keep_default_na=False,
-                na_values=_MISSING + [""] * (separator != " "),
+                na_values=_MISSING if separator == " " else [*_MISSING, ""],
                 encoding=_encoding(file).replace("utf_8_sig", "utf-8"), encoding_errors="replace",
             )  # fmt: skip
             columns = [frame[column].to_numpy() for column in frame]
@@ -160,7 +183,22 @@ def _parse(
         raise ScanError(f"{path}: a quotation mark is never closed. Remove it, or export again.")
     return columns
 
+# %% ../../nbs/api/io/text.ipynb #170d7096
+_HEAD_LINES = 200  # in which the data must start; a round figure
+_DIALECT_LINES = 20  # the last of those, which decide the dialect
+_SPLIT_DECIMALS = re.compile(r"[-\d,]+,0\d[-\d,]*\s*")
 
+
+def _check_commas(path: Path, lines: list[tuple[int, str]], width: int) -> None:
+    "Refuse numbered `lines` of CSV whose commas also mark decimals."
+    for number, line in lines:
+        if width >= 6 and _SPLIT_DECIMALS.fullmatch(line):
+            raise ScanError(
+                f"{path}, line {number}: commas mark both decimals and columns in "
+                f"{line.strip()[:60]!r}. Export it with semicolons, or with decimal points."
+            )
+
+# %% ../../nbs/api/io/text.ipynb #0fe0a5dd
 def read_text(
     path: Path,  # as the user knows it
     file: Path,  # its unpacked contents
@@ -169,46 +207,42 @@ def read_text(
     count: int | None = None,  # rows to read, if that reader knows
 ) -> Table:
     "The table in a text file."
-    head = list(islice(_lines(file, skip), min(count or 200, 200)))
-    if any("\0" in line for _, line in head):
+    head = list(islice(_lines(file, skip), min(count or _HEAD_LINES, _HEAD_LINES)))
+    lines = [line for _, line in head]
+    if any("\0" in line for line in lines):
         raise ScanError(f"{path} is not plain text. Give it its format's suffix, or save as UTF-8.")
-    separator, decimal = _dialect([line for _, line in head[-20:]], least)
-    rows = [split(line, separator) for _, line in head]
-    widths = Counter(len(row) for row in rows if sum(_numbers(row, decimal)) >= least)
-    if not widths:
-        found = (
-            f", line {head[-1][0]}: {head[-1][1].strip()[:60]!r}" if head else " is empty, so it"
-        )
-        raise ScanError(f"{path}{found} holds no row of {least} or more numbers. Export it again.")
-    width = widths.most_common(1)[0][0]
-    first = next((i for i, row in enumerate(rows) if _is_row(row, decimal, width)), 0)
-    if width == 1 and not rows[first][0] and not any(_numbers(rows[first + 1], decimal)):
-        first += 2  # a spreadsheet's empty row, between a title and the header
-    for number, line in head[first:] if separator == "," else []:
-        if width >= 6 and re.fullmatch(r"[-\d,]+,0\d[-\d,]*\s*", line):  # 05 is no whole number
-            raise ScanError(
-                f"{path}, line {number}: commas mark both decimals and columns in "
-                f"{line.strip()[:60]!r}. Export it with semicolons, or with decimal points."
-            )
-    numbering = [str(column) for column in range(width)]
-    if rows[first] in (numbering, ["", *numbering[:-1]]) and separator == "," and width > 2:
-        first += any("." in line for _, line in head)  # the header of a nameless DataFrame
-    above, skipped = [line for _, line in head[:first]], head[first][0] - 1
-    claimed = [int(line) for text in above[-2:] if (line := text.strip(" \t\r\n,;")).isdecimal()]
-    line_length = np.mean([len(line) for _, line in head[first:]])
-    check_count(
-        count or max([int(file.stat().st_size / line_length / 2), *claimed]), "points", path
-    )
+    separator, decimal = _dialect(lines[-_DIALECT_LINES:], least)
+    rows = [split(line, separator) for line in lines]
+    patterns = [numeric for row in rows if sum(numeric := _numeric(row, decimal)) >= least]
+    if not patterns:
+        last = f", line {head[-1][0]}: {lines[-1].strip()[:60]!r}" if head else " is empty, so it"
+        raise ScanError(f"{path}{last} holds no row of {least} or more numbers. Export it again.")
+    width = mode(map(len, patterns))
+    usual = mode(tuple(pattern) for pattern in patterns if len(pattern) == width)
+    first = _first_row(rows, decimal, usual)
+    if separator == ",":
+        _check_commas(path, head[first:], width)
+        numbering = [str(column) for column in range(width)]
+        nameless = width > 2 and rows[first] in (numbering, ["", *numbering[:-1]])
+        if nameless and any("." in line for line in lines):
+            first += 1
 
+    above = lines[:first]
+    bare = [line.strip(" \t\r\n,;") for line in above[-2:]]
+    announced = count or max((int(line) for line in bare if line.isdecimal()), default=0)
+    fewest = int(file.stat().st_size / np.mean([len(line) for line in lines[first:]]) / 2)
+    check_count(count or max(announced, fewest), "points", path)
+
+    skipped = head[first][0] - 1
     columns = _parse(path, file, skipped, separator, decimal, width, count)
     names, header = _header(above, separator, width, least)
-    form = f"text with {_SEPARATORS[separator]}" + " and decimal commas" * (decimal == ",")
+    form = f"text with {_SEPARATORS[separator]}{' and decimal commas' if decimal == ',' else ''}"
     comments = [line for line in above if line != header]
     table = Table(path, dict(zip(names, columns)), form, comments, skipped)
     check_count(len(table), "points", path)
-    if len(table) < (expected := count or max(claimed, default=0)):
+    if len(table) < announced:
         raise ScanError(
             f"{table.where(len(table) - 1)}: the file ends after {len(table):,} of the "
-            f"{expected:,} points that it announces. It is cut; copy or export it again."
+            f"{announced:,} points that it announces. It is cut; copy or export it again."
         )
     return table

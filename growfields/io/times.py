@@ -10,203 +10,117 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
+from growfields.io.stamps import (
+    find_stamps,
+    format_of,
+    moment_of,
+    number_in,
+    parts_of,
+    pattern_tiers,
+)
 from ..scans import ScanError
 
-# %% ../../nbs/api/io/times.ipynb #0ee3f008
-_NUMBER = r"\d{1,4}(?:[.,p]\d+)?"
-_MONTH = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_CODES = {
-    "%Y": r"(?P<Y>(?:19|20)\d\d)", "%y": r"(?P<y>\d\d)", "%m": r"(?P<m>\d\d?)",
-    "%d": r"(?P<d>\d\d?)(?:st|nd|rd|th)?", "%b": rf"(?P<b>{_MONTH})(?![a-z])",
-    "%j": r"(?P<j>\d{1,3})", "%H": r"(?P<H>\d\d?)", "%M": r"(?P<M>\d\d)", "%S": r"(?P<S>\d\d)",
-    "{day}": rf"(?P<day>-?{_NUMBER})", "{week}": rf"(?P<week>{_NUMBER})",
-    "{hour}": rf"(?P<hour>{_NUMBER})",
-}  # fmt: skip
-_HALVES = {"am": 6, "morning": 6, "noon": 12, "pm": 18, "afternoon": 18, "evening": 18}  # o'clock
-_HALF = rf"[_ /-]?(?P<part>{'|'.join(_HALVES)})(?![a-z])"
-_CLOCK = (
-    r"(?:[T_ /-]{0,2}(?P<H>[01]\d|2[0-3]|\d(?=:|h| ?[ap]m))(?:(?:[-_.:h]?(?P<M>[0-5]\d))"
-    r"(?:[-_.:m]?(?P<S>[0-5]\d)(?:\.\d+)?)?|h(?:ours?|rs?)?|(?<=T\d\d)|(?= ?[ap]m))"
-    rf"(?: ?(?P<half>[ap])m)?(?:(?<=:\d\d)(?P<zone>[-+]\d\d:?\d\d)|Z(?![a-z]))?|{_HALF})?"
-)
-_WORD = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"  # a word starts here, as in plantDay3
-
-
-def _pattern(form: str) -> str:
-    parts = re.split(r"(%\w|\{\w+\})", form)
-    pattern = "".join(_CODES.get(part, re.escape(part)) for part in parts)
-    return pattern.replace(r"\d\d?", r"\d\d") if re.search("%[Yymd]%[Yymd]", form) else pattern
-
-
-def _date(form: str) -> str:
-    "A date whose parts stand apart by any separator or, if `form` has no spaces, touch."
-    pattern = _pattern(form).replace(r"\ ", "[-_./, ]{1,2}(?:of[-_ ])?")
-    could_end_a_name = re.match(r"%[ymd]\W%[md]", form)  # as the 12 of pot12-02-27 does
-    return f"(?<![a-z]){pattern}" if could_end_a_name and "%Y" not in form else pattern
-
-
-_DAYS = "days?|dap|das|dat|dag|dai|dpi"
-_DAY = rf"{_WORD}(?:{_DAYS}|tag|(?<!\d)d|d(?=\d)(?!\d+h))(?:[_ ]|(?P<dash>-))?(?P<day>-?{_NUMBER})"
-_HOUR = rf"[_ /-]?h(?:ours?|rs?)?[-_ ]?(?P<hour>{_NUMBER})"
-_WEEK = rf"{_WORD}(?:weeks?|wk|w(?=\d+[-_ /]?d))[-_ ]?(?P<week>{_NUMBER})"
-_COUNTS = [
-    rf"{_DAY}(?:{_HOUR}|(?=[T_ /-]{{0,2}}(?:\d\d?(?:[h:]| ?[ap]m)|[a-z])){_CLOCK})?",
-    rf"(?P<day>(?:(?<![a-z\d])-)?{_NUMBER})[-_ ]?(?:{_DAYS}|d)"
-    rf"(?:(?=\d\d?h){_CLOCK}|(?![a-z\d]))",
-    _WEEK,
-    rf"{_WORD}(?:hours?|hrs?)[-_ ]?(?P<hour>{_NUMBER})",
-    rf"(?<![\d:])(?P<hour>{_NUMBER})[-_ ]?(?:hours?|hrs?|h)(?![a-z\d])",
-]
-_FULL = "%Y %m %d|%Y%m%d|%d %m %Y|%m %d %Y|%d%m%Y|%m%d%Y|%d %b %Y|%b %d %Y|%d%b%Y".split("|")
-_SHORT = "%y%m%d|%d%m%y|%m%d%y|%y %m %d|%d %m %y|%m %d %y|%d %b %y".split("|")
-_YEARLESS = "%m%d|%d%m|%m-%d|%d-%m|%m/%d|%d/%m|%d.%m|%m.%d|%b%d|%d%b|%b %d|%d %b".split("|")
-_DAY_OF_YEAR = rf"(?:{_CODES['%Y']}[-_ ]?)?doy[-_ ]?{_CODES['%j']}{_CLOCK}"
-_DATES = [
-    [_date(form) + clock for form in forms for clock in (_CLOCK, "")]
-    for forms in (_FULL, _SHORT, _YEARLESS)
-]
-# A tier is tried only if those before find nothing. In day3_1430, 1430 may be anything, so it
-# counts as a time of day only where it tells scans apart.
-_TIERS = [[*_COUNTS, _DAY + _CLOCK, *_DATES[0], _DAY_OF_YEAR], *_DATES[1:]]
-
-
-def _matches(pattern: str, text: str) -> list[re.Match[str]]:
-    return list(re.finditer(rf"(?i)(?:(?<!\d)|(?!\d))(?:{pattern})(?!\d)", text))
-
-
-def _tiers(time_format: str | None) -> list[list[str]]:
-    if not time_format:
-        return _TIERS
-    codes, needed = re.findall(r"%\w|\{\w+\}", time_format), "%d %j {day} {week} {hour}"
-    if len(set(codes) & _CODES.keys()) != len(codes) or not {*needed.split()} & {*codes}:
-        raise ScanError(
-            f"The time format {time_format!r} cannot be used. It needs one of {needed}, and may "
-            f"hold each of {' '.join(_CODES)} once."
-        )
-    return [[_pattern(time_format)]]
-
-
-def _parts(match: re.Match[str]) -> dict[str, str]:
-    return {key: text.lower() for key, text in match.groupdict().items() if text}
-
-
-def _format_of(match: re.Match[str]) -> str:
-    "The `time_format` that reads a name as `match` did."
-    codes = {code.strip("%{}"): code for code in _CODES}
-    form = match.string[: match.end()]
-    for key in sorted(codes.keys() & _parts(match), key=match.start, reverse=True):
-        form = form[: match.start(key)] + codes[key] + form[match.end(key) :]
-    return form[match.start() :]
-
-# %% ../../nbs/api/io/times.ipynb #18033172
+# %% ../../nbs/api/io/times.ipynb #1ea386f4
 NO_YEAR = (2001, 2000, 1999)  # stand-ins: no leap day, one in the first year, and one in the next
 _COUNTER = r"(?i)(?<![a-z])(img|dsc[a-z]?|pxl|gopr|dji|image|photo|frame|capture|file|no|id)[-_ ]?$"
 _PHENO4D = r"(^|/)[MT]\d\d_$"  # its dates are known to be month first
-
-
-def _number(text: str) -> float:
-    return float(re.sub("[,pP]", ".", text))
-
-
-def _days(match: re.Match[str], year: int) -> float:
-    "Days from zero, or from the start of the calendar. Raises ValueError if there is no such date."
-    text = _parts(match)
-    part = {key: _number(text[key]) for key in text.keys() - {"b", "dash", "half", "part", "zone"}}
-    hour = part.get("H", 0) + part.get("hour", 0) + _HALVES.get(text.get("part", ""), 0)
-    if "half" in text:
-        hour = hour % 12 + 12 * (text["half"] == "p")
-    if zone := text.get("zone"):
-        hour -= int(zone[:3]) + int(zone[0] + zone[-2:]) / 60
-    hour += part.get("M", 0) / 60 + part.get("S", 0) / 3600
-    days = part.get("day", 0) + 7 * part.get("week", 0) + hour / 24
-    year = int(part.get("Y", 2000 + part["y"] if "y" in part else year))
-    if "j" in part:
-        if not 1 <= part["j"] <= date(year, 12, 31).timetuple().tm_yday:
-            raise ValueError("no such day of the year")
-        return days + date(year, 1, 1).toordinal() + part["j"] - 1
-    if "d" not in part:
-        return days
-    month = _MONTHS.index(text["b"][:3]) + 1 if "b" in text else int(part.get("m", 1))
-    return days + date(year, month, int(part["d"])).toordinal()
+# Round figures
+_SHORTEST_GAP = 5 / (24 * 60)  # days between two scans of one plant: five minutes
+_LONGEST_GAP = 360  # days
+_SAME_MOMENT = 1e-6  # days
 
 
 @dataclass
 class _Reading:
+    "One way to read the times of all the names."
+
     matches: Sequence[re.Match[str]]  # where each name gives its time
     moments: np.ndarray  # days from zero, or from the start of the calendar
 
-    def has(self, *parts: str) -> bool:
-        return any(part in _parts(self.matches[0]) for part in parts)
+    def has(self, part: str) -> bool:
+        "Whether its stamps have that named part."
+        return part in parts_of(self.matches[0])
 
     @property
     def dated(self) -> bool:
-        return self.has("d", "j")
+        "Whether it reads dates, and not counts of days."
+        return self.has("d") or self.has("j")
 
     @property
     def days(self) -> np.ndarray:
-        return self.moments - self.moments.min() * self.dated
+        "(N,) the day of each name."
+        return self.moments - self.moments.min() if self.dated else self.moments
 
-    def steps(self) -> np.ndarray:
-        return np.diff(np.unique(self.moments))
+    @property
+    def distinct(self) -> int:
+        "How many different times it finds."
+        return len(set(self.moments))
 
     def follows(self, pattern: str) -> bool:
         "Whether the text before some name's time ends with `pattern`."
         return any(re.search(pattern, m.string[: m.start()]) for m in self.matches)
 
-    def plausible(self) -> bool:
-        "Scans are not years apart, and 0001 and 0002 after a date are plants, not minutes."
-        rests = [m.string[: m.start()] + m.string[m.end() :] for m in self.matches]
-        rows = pairwise(sorted(zip(rests, self.moments)))
-        hasty = any(a[0] == b[0] and 0 < b[1] - a[1] < 5 / 1440 for a, b in rows)
-        hasty &= not any(":" in match[0] for match in self.matches)
-        day_first = self.has("m") and self.matches[0].start("d") < self.matches[0].start("m")
-        too_far = self.dated and self.steps().max(initial=0) > 360
-        return not (hasty or too_far or (day_first and self.follows(_PHENO4D)))
+# %% ../../nbs/api/io/times.ipynb #17934adc
+def _plausible(reading: _Reading) -> bool:
+    "Scans are not years apart, and 0001 and 0002 after a date are plants, not minutes."
+    matches = reading.matches
+    rests = [match.string[: match.start()] + match.string[match.end() :] for match in matches]
+    if not any(":" in match[0] for match in matches):  # with a colon, it is surely a clock
+        for (plant, early), (other, late) in pairwise(sorted(zip(rests, reading.moments))):
+            if plant == other and 0 < late - early < _SHORTEST_GAP:
+                return False
+    if reading.dated and (np.diff(np.sort(reading.moments)) > _LONGEST_GAP).any():
+        return False
+    day_first = reading.has("m") and matches[0].start("d") < matches[0].start("m")
+    return not (day_first and reading.follows(_PHENO4D))
 
-    def may_be_counters(self) -> bool:
-        "Four digits are taken for a date only if they are padded, and no camera numbered them."
-        texts = [match[0] for match in self.matches]
-        bare = self.has("m") and all(re.fullmatch(r"\d{4}", text) for text in texts)
-        padded = any(text[0] == "0" for text in texts) or self.follows(_PHENO4D)
-        return bare and (self.follows(_COUNTER) or not padded)
+
+def _may_be_counters(reading: _Reading) -> bool:
+    "Four digits are taken for a date only if they are padded, and no camera numbered them."
+    texts = [match[0] for match in reading.matches]
+    bare = reading.has("m") and all(re.fullmatch(r"\d{4}", text) for text in texts)
+    padded = any(text[0] == "0" for text in texts) or reading.follows(_PHENO4D)
+    return bare and (reading.follows(_COUNTER) or not padded)
+
+# %% ../../nbs/api/io/times.ipynb #05fa6474
+_LEAP_YEAR = 2000  # has every date
 
 
 def _readings(pattern: str, names: Sequence[str], year: int | None) -> list[_Reading]:
+    "Each reading of `names` by `pattern`. Dates without a `year` get one for each of `NO_YEAR`."
     readings = []
-    for found in zip(*(_matches(pattern, name) for name in names)):
-        parts = _parts(found[0]).keys()
+    for found in zip(*(find_stamps(pattern, name) for name in names)):
+        parts = parts_of(found[0]).keys()
         yearless = parts & {"d", "j"} and not parts & {"Y", "y"}
         for first in NO_YEAR if yearless and not year else [year or NO_YEAR[0]]:
             years = np.full(len(found), first)
-            with suppress(ValueError):
+            with suppress(ValueError):  # no such date
                 if yearless:
-                    in_year = np.array([_days(match, 2000) for match in found])
+                    in_year = np.array([moment_of(match, _LEAP_YEAR) for match in found])
                     calendar = np.sort(in_year)
                     gaps = np.diff(calendar, prepend=calendar[-1] - 366)
-                    years += in_year < calendar[gaps.argmax()]
-                moments = [_days(match, y) for match, y in zip(found, years.tolist())]
+                    years[in_year < calendar[gaps.argmax()]] += 1
+                moments = [moment_of(match, y) for match, y in zip(found, years.tolist())]
                 readings.append(_Reading(found, np.array(moments)))
     return readings
 
 
 def has_time(name: str, time_format: str | None = None) -> bool:
     "Whether some part of `name` could be a time."
-    return any(_readings(form, [name], None) for tier in _tiers(time_format) for form in tier)
+    return any(
+        _readings(form, [name], None) for tier in pattern_tiers(time_format) for form in tier
+    )
 
 # %% ../../nbs/api/io/times.ipynb #a2a4b066
 def _within_weeks(found: list[_Reading]) -> list[_Reading]:
     "The readings in which a day is counted from the start of its week."
-    weeks = [r for r in found if r.has("week") and not r.has("day") and len(r.steps())]
+    weeks = [r for r in found if r.has("week") and not r.has("day") and r.distinct > 1]
     days = [r for r in found if r.has("day") and not r.has("week") and r.moments.max() < 8]
     return [
         _Reading(day.matches, week.moments + day.moments)
@@ -214,13 +128,14 @@ def _within_weeks(found: list[_Reading]) -> list[_Reading]:
         if week.matches[0].span("week") != day.matches[0].span("day")
     ]
 
-
+# %% ../../nbs/api/io/times.ipynb #1252eb6a
 def _signed(reading: _Reading) -> _Reading:
-    dashed = np.array(["dash" in _parts(match) for match in reading.matches])
+    "`reading` with its dashes as minus signs, if that is what they are."
+    dashed = np.array(["dash" in parts_of(match) for match in reading.matches])
     if dashed.all() or not dashed.any():
         return reading
-    whole_days = np.array([_number(match["day"]) for match in reading.matches])
-    signed = _Reading(reading.matches, reading.moments - 2 * dashed * whole_days)
+    whole_days = np.array([number_in(match["day"]) for match in reading.matches])
+    signed = _Reading(reading.matches, reading.moments - np.where(dashed, 2 * whole_days, 0))
     if reading.moments[~dashed].min() < 1:
         return signed
     first, second = (",".join(f"{day:g}" for day in one.days) for one in (signed, reading))
@@ -229,20 +144,22 @@ def _signed(reading: _Reading) -> _Reading:
         f"separator. Give --days={first} or --days={second} (days= in Python)."
     )
 
-# %% ../../nbs/api/io/times.ipynb #b0b00f70
+# %% ../../nbs/api/io/times.ipynb #e15dbed7
+_DAYS_SHOWN = 6  # in a message
+
+
 def _option(reading: _Reading) -> str:
-    days = np.unique(reading.days)
-    shown = ", ".join(f"{day:g}" for day in days[:6]) + ", …" * (len(days) > 6)
-    return f'--time-format "{_format_of(reading.matches[0])}" for days {shown}'
+    "The flag that asks for `reading`, and the days that it gives."
+    days = [f"{day:g}" for day in np.unique(reading.days)]
+    shown = days if len(days) <= _DAYS_SHOWN else [*days[:_DAYS_SHOWN], "…"]
+    return f'--time-format "{format_of(reading.matches[0])}" for days {", ".join(shown)}'
 
 
-def _refuse_rivals(best: _Reading, others: list[_Reading]) -> None:
+def _refuse_rivals(best: _Reading, found: list[_Reading]) -> None:
+    "Ask the user, if a rival of `best` takes its day from other digits or assumes another year."
     first = best.matches[0]
-    rivals = [
-        other
-        for other in others
-        if other.dated == best.dated and np.ptp(best.moments - other.moments) > 1e-6
-    ]
+    equals = [r for r in found if r.distinct == best.distinct and r.dated == best.dated]
+    rivals = [r for r in equals if np.ptp(best.moments - r.moments) > _SAME_MOMENT]
     for rival in rivals:
         key = "d" if best.has("d") and rival.has("d") else "day"
         both = best.has(key) and rival.has(key)
@@ -257,22 +174,14 @@ def _refuse_rivals(best: _Reading, others: list[_Reading]) -> None:
             "Give the first scan's year with year= (--year)."
         )
 
-
-class Times(NamedTuple):
-    "What some names say of their times."
-
-    days: np.ndarray  # (N,)
-    rests: list[str]  # the names without their times
-    note: str  # how they were read
-    start: datetime | None  # the moment of day 0, if they hold dates
-
-
+# %% ../../nbs/api/io/times.ipynb #792457bc
 def _candidates(names: Sequence[str], time_format: str | None, year: int | None) -> list[_Reading]:
+    "The plausible readings, down to the first tier in which one tells some names apart."
     found: list[_Reading] = []
-    for patterns in _tiers(time_format):
+    for patterns in pattern_tiers(time_format):
         readings = [reading for pattern in patterns for reading in _readings(pattern, names, year)]
-        found += [reading for reading in readings if time_format or reading.plausible()]
-        if any(len(reading.steps()) for reading in found):
+        found += [reading for reading in readings if time_format or _plausible(reading)]
+        if any(reading.distinct > 1 for reading in found):
             break
     if not found:
         odd = [name for name in names if not has_time(name, time_format)] or names
@@ -283,6 +192,26 @@ def _candidates(names: Sequence[str], time_format: str | None, year: int | None)
         )
     return found
 
+# %% ../../nbs/api/io/times.ipynb #e0c8e56d
+def _without_times(names: Sequence[str], best: _Reading, found: list[_Reading]) -> list[str]:
+    "`names` without the stamps of `best`, or of another reading that changes only when it does."
+    varied = [reading for reading in found if reading.distinct > 1]
+    twins = [other for other in varied if len(set(zip(best.days, other.days))) == best.distinct]
+    letters = [list(name) for name in names]
+    for reading in [best, *twins]:
+        for name, match in zip(letters, reading.matches):
+            name[match.start() : match.end()] = [""] * len(match[0])
+    return ["".join(name) for name in letters]
+
+# %% ../../nbs/api/io/times.ipynb #6bf18480
+class Times(NamedTuple):
+    "What some names say of their times."
+
+    days: np.ndarray  # (N,)
+    rests: list[str]  # the names without their times
+    note: str  # how they were read
+    start: datetime | None  # the moment of day 0, if they hold dates
+
 
 def read_times(
     names: Sequence[str],
@@ -292,31 +221,25 @@ def read_times(
     "The day of each name, or an error that gives the possible readings."
     found = _candidates(names, time_format, year)
     weekly = _within_weeks(found)
-    best = max(weekly + found, key=lambda reading: len(reading.steps()))
+    best = max(weekly + found, key=lambda reading: reading.distinct)
     if not weekly:
         best = _signed(best)
-    dates = [other for other in found if other.has("Y") and len(other.steps())]
+    dates = [other for other in found if other.has("Y") and other.distinct > 1]
     # A D1 that does not keep step with the dates is a plant's name.
     if not best.dated and any(np.ptp(best.days - dated.days) >= 1 for dated in dates):
-        best = max(dates, key=lambda reading: len(reading.steps()))
-    if not time_format and len(best.steps()) and best.may_be_counters():
+        best = max(dates, key=lambda reading: reading.distinct)
+    if not time_format and best.distinct > 1 and _may_be_counters(best):
         raise ScanError(
             f"{names[0]}: {best.matches[0][0]} may be a counter and not a date. List the days "
             f"with days= (--days) or, if they are dates, give {_option(best)} (time_format=)."
         )
-    _refuse_rivals(best, [other for other in found if len(other.steps()) == len(best.steps())])
+    _refuse_rivals(best, found)
 
-    letters = [list(name) for name in names]
-    for reading in [best, *found]:  # a name may give its time twice, as a date and as a day
-        follows_best = len(set(zip(best.days, reading.days))) == len(best.steps()) + 1
-        if reading is best or (len(reading.steps()) and follows_best):
-            for name, match in zip(letters, reading.matches):
-                name[match.start() : match.end()] = [""] * len(match[0])
     ends = dict.fromkeys([int(best.days.argmin()), int(best.days.argmax())])
     note = " and ".join(f"{best.matches[end][0]!r} is day {best.days[end]:g}" for end in ends)
-    note += ", counting 7 days for each week" * bool(weekly)
-    calendar = best if best.dated else dates[0] if dates else None
+    note = f"Time: {note}{', counting 7 days for each week' if weekly else ''}."
     start = None
-    if calendar and (calendar is best or np.ptp(calendar.moments - best.days) < 1):
-        start = datetime.min + timedelta(float((calendar.moments - best.days).min()) - 1)
-    return Times(best.days.round(8), ["".join(name) for name in letters], f"Time: {note}.", start)
+    if best.dated or dates:
+        day_zero = ((best if best.dated else dates[0]).moments - best.days).min()
+        start = datetime.min + timedelta(float(day_zero) - 1)  # the calendar starts at 1
+    return Times(best.days.round(8), _without_times(names, best, found), note, start)

@@ -8,10 +8,11 @@ __all__ = ['MILLIMETRES', 'unit_named', 'stated_unit']
 # %% ../../nbs/api/io/units.ipynb #1076d25a
 import re
 from collections.abc import Iterable
+from itertools import product
 
 from ..scans import ScanError
 
-# %% ../../nbs/api/io/units.ipynb #891012ea
+# %% ../../nbs/api/io/units.ipynb #212b1bc9
 MILLIMETRES = {"um": 1e-3, "mm": 1.0, "cm": 10.0, "dm": 100.0, "m": 1e3, "in": 25.4, "ft": 304.8}
 _SPELLINGS = {
     "um": "[µμ]m|micron|micromet(er|re)", "mm": "millimet(er|re)", "cm": "centimet(er|re)",
@@ -26,9 +27,10 @@ def unit_named(text: str) -> str | None:
     spelt = (unit for unit, forms in _SPELLINGS.items() if re.fullmatch(f"({forms})s?", text))
     return text if text in MILLIMETRES else next(spelt, None)
 
-
+# %% ../../nbs/api/io/units.ipynb #891012ea
 _SUBJECT = r"coord\w*|units?|x\W*y\W*z|points?|positions?|vertices|lengths|dimensions|values|data"
-_STATEMENTS = [
+_STATEMENTS = [  # each captures a word that may be a unit
+    # coordinates are given in cm
     rf"\b(?:{_SUBJECT})(?:\s+(?:are|is|given|stored|measured))*\W+(?:in\s+)?([^\W\d]+)\b(?!\s+\d)",
     r"\bx\W+y\W+z\b[^\d]*\bin\s+([^\W\d]+)",  # x y z label, in cm
     r"^\W*(?:in\s+)?([^\W\d]+)\W*$",  # nothing but a unit
@@ -39,10 +41,10 @@ _STATEMENTS = [
 def stated_unit(comments: Iterable[str], headings: Iterable[str], owner: object) -> str | None:
     "The unit that a file's `comments` state, or the last words of its coordinates' `headings`."
     words = list(headings)
-    for line in comments:
-        for statement in _STATEMENTS:
-            found = re.findall(f"(?i)(?={statement})", line)
-            words += [word for word in found if word != "in" or not re.search(r"\bin +\w{3}", line)]
+    for line, statement in product(comments, _STATEMENTS):
+        found = re.findall(f"(?i)(?={statement})", line)  # looking ahead lets statements overlap
+        preposition = re.search(r"\bin +\w{3}", line)  # as in "points in tray 3": no inches
+        words += [word for word in found if not (word == "in" and preposition)]
     units = sorted({unit for word in words if (unit := unit_named(word))})
     if len(units) > 1:
         raise ScanError(
