@@ -17,8 +17,8 @@ from .prepare.mapping import Link
 from .prepare.pipeline import prepare_series, require_growth
 from .prepare.register import register
 from .scans import Doubt, GrowFieldsError, PlantSeries, Scan
+from .traits.measured import list_doubts
 from .traits.plants import plant_height
-from .traits.tables import list_doubts
 from .viz.colours import day_label
 
 # %% ../nbs/api/check.ipynb #0e9a2072

@@ -8,6 +8,7 @@ __all__ = ['report_figures', 'write_page', 'write_report']
 # %% ../nbs/api/report.ipynb #39a4e57a
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,15 +26,15 @@ from .traits.doubts import doubt_lines
 from .traits.growth import phyllochron
 from .traits.plants import plant_height
 from .viz.animation import animate, paint
-from .viz.colours import day_label, organ_colour, organ_name
+from .viz.colours import day_label, organ_colour
 from .viz.curves import plot_curves, plot_fit_errors
-from .viz.film import film, film_days
+from .viz.film import film, film_days, missing_values
 
 if TYPE_CHECKING:
     from growfields.core import GrowField
 
-# %% ../nbs/api/report.ipynb #375e4e16
-_POINTS = 240_000  # in all the frames of the 4D view together
+# %% ../nbs/api/report.ipynb #41e4e0a3
+_POINTS = 240_000  # in all the frames of the 4D view together; a round figure
 _CURVES = {
     "area_mm2": "Area",
     "length_mm": "Length",
@@ -42,71 +43,81 @@ _CURVES = {
     "relative_rate_per_day": "Relative rate",
     "elongation_mm_per_day": "Elongation",
 }
+_PLANT_CURVES = ("height_mm", "leaf_area_mm2")
 _PAINTS = {"organ": "Organ", "growth": "Growth rate", "error": "Fit error"}
 
 
 def report_figures(results: Results) -> dict[str, go.Figure]:
-    "The report's flat figures, by the column that each shows."
-    figures = {trait: plot_curves(results.organs, trait) for trait in _CURVES}
-    for trait in ("height_mm", "leaf_area_mm2"):
-        figures[trait] = plot_curves(results.plant, trait)
-    return figures | {"chamfer_mm2": plot_fit_errors(results.errors)}
+    "The report's flat figures, by the column that each shows. One scan has none."
+    series, missing = results.model.series, missing_values(results.model)
+    figures = {}
+    if "growth" not in missing:
+        figures |= {trait: plot_curves(results.organs, trait, series) for trait in _CURVES}
+        figures |= {trait: plot_curves(results.plant, trait) for trait in _PLANT_CURVES}
+    if "error" not in missing:
+        figures["chamfer_mm2"] = plot_fit_errors(results.errors, series)
+    return figures
 
-
-def _figure_data(results: Results) -> dict[str, Any]:
+# %% ../nbs/api/report.ipynb #c0112d80
+def _figure_data(results: Results, colours: Iterable[str]) -> dict[str, Any]:
+    "What the page's script draws: each figure, and the 4D view's paint in each of `colours`."
     model = results.model
     days = film_days(model.series.days, forecast=results.forecast)
     frames = film(model, days, _POINTS // len(days))
-    paints = {colour: paint(model, frames, colour) for colour in _PAINTS}
+    paints = {colour: paint(model, frames, colour) for colour in colours}
     figures = report_figures(results) | {"view": animate(model, frames, paints["organ"])}
-    return {
-        "figures": {name: json.loads(figure.to_json()) for name, figure in figures.items()},
-        "paints": {
-            colour: {
-                "scale": own.scale,
-                "colours": [b64encode(row.tobytes()).decode() for row in own.colours],
-            }
-            for colour, own in paints.items()
-        },
-    }
+    packed = {}
+    for colour, own in paints.items():
+        as_text = [b64encode(row.tobytes()).decode() for row in own.colours]
+        packed[colour] = {"scale": own.scale, "colours": as_text}
+    plain = {name: json.loads(figure.to_json()) for name, figure in figures.items()}
+    return {"figures": plain, "paints": packed}
 
-# %% ../nbs/api/report.ipynb #8d5d4c0d
+# %% ../nbs/api/report.ipynb #d9c1d5ec
 def _number(value: float) -> str:
+    "`value` as the page shows it."
     if pd.isna(value):
         return "–"
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100
-        else np.format_float_positional(value, 3, fractional=False, trim="-")
-    )
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+# %% ../nbs/api/report.ipynb #9f2956d6
+_TOTALS = {"leaf_count": "leaves", "leaf_area_mm2": "mm² leaf", "height_mm": "mm tall"}
 
 
 def _headlines(results: Results) -> list[tuple[str, str, str]]:
     "A value, its unit and its meaning, for each figure at the top of the page."
     measured = results.plant[results.plant.source == "measured"]
     first, last = measured.iloc[0], measured.iloc[-1]
-    names = [("leaf_count", "leaves"), ("leaf_area_mm2", "mm² leaf"), ("height_mm", "mm tall")]
-    lines = [
-        (
-            _number(last[column]),
-            unit,
-            f"on day {day_label(last.day)}, from {_number(first[column])}",
-        )
-        for column, unit in names
-    ]
-    for clock, unit in [(np.asarray, "days a leaf"), (results.clock, "°Cd a leaf")]:
-        if clock and np.isfinite(pace := phyllochron(results.leaves, clock)).all():
-            middle, low, high = map(_number, pace)
-            lines.append((middle, unit, f"phyllochron, {low} to {high}"))
-    return [*lines, (_number(results.errors.chamfer_mm2.mean()), "mm²", "mean fit error")]
+    lines = []
+    for column, unit in _TOTALS.items():
+        since = f", from {_number(first[column])}" if len(measured) > 1 else ""
+        lines.append((_number(last[column]), unit, f"on day {day_label(last.day)}{since}"))
+    paces = {"days a leaf": phyllochron(results.leaves)}
+    if results.clock:
+        paces["°Cd a leaf"] = phyllochron(results.leaves, results.clock)
+    for unit, (pace, low, high) in paces.items():
+        if np.isfinite([pace, low, high]).all():
+            lines.append((_number(pace), unit, f"phyllochron, {_number(low)} to {_number(high)}"))
+    if "error" not in missing_values(results.model):
+        lines.append((_number(results.errors.chamfer_mm2.mean()), "mm²", "mean fit error"))
+    return lines
 
-
-def _leaves(results: Results) -> list[dict[str, Any]]:
-    "Each leaf's life, and its size in its last scan."
-    organs = results.organs
-    last = organs[organs.source == "measured"].drop_duplicates("organ", keep="last")
+# %% ../nbs/api/report.ipynb #fd2f558a
+def _organ_rows(results: Results) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    "A row for each leaf, with its life story, and a row for each organ of another kind."
+    measured = results.organs[results.organs.source == "measured"]
+    last = measured.drop_duplicates("organ", keep="last")
     sizes = last.set_index("organ").filter(regex="^(area|length|width)_|insertion_angle")
-    return results.leaves.join(sizes, on="organ").to_dict("records")
+    sizes["scan_flag"] = last.flag.to_numpy()  # a leaf's own flag is about its whole life
+    leaves = results.leaves.join(sizes, on="organ").fillna({"scan_flag": ""}).to_dict("records")
+    for leaf in leaves:
+        that_day = measured[measured.day == leaf["last_seen_day"]]
+        leaflets = that_day[(that_day.kind == "leaflet") & (that_day.parent == leaf["organ"])]
+        if len(leaflets):
+            leaf["area_mm2"] = leaflets.area_mm2.sum(skipna=False)
+    return leaves, last[last.kind != "leaf"].to_dict("records")
 
 # %% ../nbs/api/report.ipynb #01a6e570
 def write_page(template: str, path: str | Path, **values: Any) -> None:
@@ -117,7 +128,7 @@ def write_page(template: str, path: str | Path, **values: Any) -> None:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    jinja.filters.update(number=_number, day=day_label, colour=organ_colour, name=organ_name)
+    jinja.filters.update(number=_number, day=day_label, colour=organ_colour)
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = jinja.get_template("page.html").render(page=template, plotly=get_plotlyjs(), **values)
     with atomic(path) as scratch:
@@ -127,7 +138,9 @@ def write_page(template: str, path: str | Path, **values: Any) -> None:
 def write_report(plant: "GrowField | Results", path: str | Path) -> None:
     "Write the report of a fitted model, or of its `Results`."
     results = plant if isinstance(plant, Results) else Results.of(plant)
-    model = results.model
+    model, missing = results.model, missing_values(results.model)
+    paints = {colour: label for colour, label in _PAINTS.items() if colour not in missing}
+    leaves, others = _organ_rows(results)
     write_page(
         "plant",
         path,
@@ -135,16 +148,17 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
         series=model.series,
         settings=asdict(model.settings),
         version=__version__,
-        relinked=bool(model.relinked),
+        grows="growth" not in missing,
         automatic=sum(bool(scan.confidence) for scan in model.series),
         headlines=_headlines(results),
-        leaves=_leaves(results),
+        leaves=leaves,
+        others=others,
         doubts=model.doubts,
         doubt_lines=doubt_lines,
         height=plant_height(model.series[-1]),
         unused=[note for note in model.series.notes if note.startswith("Not used")],
         errors=results.errors,
         curves=_CURVES,
-        paints=_PAINTS,
-        data=_figure_data(results),
+        paints=paints,
+        data=_figure_data(results, paints),
     )

@@ -285,3 +285,22 @@ def test_the_report_opens_offline_and_links_to_each_plant(browser, serial):  # n
     assert page.locator("#plants a").all_text_contents() == ["001", "NA", ODD]
     address = page.locator("#plants a").last.evaluate("link => decodeURI(link.pathname)")
     assert Path(address).is_file() and Path(address).parents[1] == serial.folder / "plants"
+
+
+@pytest.mark.parametrize("days", [[3], [3, 5]])
+def test_frames_alone_compare_plants_of_one_scan_or_many(browser, tmp_path, days):  # noqa: F811
+    for seed, pot in enumerate(["dry/potA", "dry/potB", "wet/potC"]):
+        (tmp_path / pot).mkdir(parents=True)
+        for scan in synthetic_plant(days=days, leaves=2, points=600, seed=seed):
+            np.savetxt(tmp_path / pot / f"day{scan.day:g}.txt", np.c_[scan.points, scan.organs])
+    done = batch.run_batch(tmp_path, tmp_path / "out", SERIAL, preset="frames", progress=False)
+    assert done.plants.scans.tolist() == [len(days)] * 3 and done.plants.chamfer_mm2.isna().all()
+    assert done.plants.relative_rate_per_day.notna().all() == (len(days) > 1)
+
+    page, errors = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto((done.folder / "report.html").as_uri())
+    assert page.inner_text("#limits").startswith("Frames alone.") and errors == []
+    assert "Fit error" not in page.inner_text("#plants")
+    assert page.locator("#groups tbody tr").count() == 2
+    assert page.locator("#curves").count() == (len(days) > 1)

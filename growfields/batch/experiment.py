@@ -30,6 +30,7 @@ from ..io.files import is_hidden
 from ..io.series import plant_metadata, read_series
 from ..job import Extras, run_job
 from ..model.settings import preset_settings
+from ..results import MANIFEST_PREFIX
 from ..scans import GrowFieldsError
 from ..traits.files import write_csv
 
@@ -119,18 +120,20 @@ def _run(jobs: list[_Job], cluster: Cluster, progress: bool) -> pd.DataFrame:
     return pd.DataFrame([rows[job.plant.name] for job in jobs], columns=columns)
 
 
-def _combine(rows: pd.DataFrame, plants: list[PlantFiles], out: Path, name: str) -> None:
+def _combine(
+    rows: pd.DataFrame, plants: list[PlantFiles], out: Path, name: str, has_field: bool
+) -> None:
     "Write the experiment's own tables and report, from its plants' folders."
     with staged(out) as scratch:
         for table in [*TABLES, "doubts.csv"]:
             parts = [out / folder / table for folder in rows.folder if folder]
             stack_files([part for part in parts if part.is_file()], scratch / table)
-        summary = summarise(rows, Experiment(scratch))
+        summary = summarise(rows, Experiment(scratch), has_field)
         further = pd.DataFrame([plant_metadata(plant.scans) for plant in plants], summary.index)
         further = further.drop(columns=list(GROUPS), errors="ignore")
-        summary = summary.join(further.rename(columns={c: f"manifest_{c}" for c in summary}))
+        summary = summary.join(further.rename(columns={c: MANIFEST_PREFIX + c for c in summary}))
         write_csv(summary, scratch / "summary.csv")
-        write_comparison(Experiment(scratch), name)
+        write_comparison(Experiment(scratch), name, has_field)
 
 # %% ../../nbs/api/batch/experiment.ipynb #079c8811
 def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
@@ -198,11 +201,12 @@ def run_batch(
     cluster, device = (cluster or Cluster()).for_device(device)
     if changes.get("segmenter"):
         changes["segmenter"] = os.path.abspath(os.path.expanduser(changes["segmenter"]))
+    settings = preset_settings(preset, **changes)
     recipe = {
         "version": __version__,
         "preset": preset,
         "seed": seed,
-        "settings": vars(preset_settings(preset, **changes)),
+        "settings": vars(settings),
         "reading": {key: value for key, value in reading.items() if key not in FINDING},
         "extras": extras or Extras(),
     }
@@ -220,5 +224,6 @@ def run_batch(
         _Job(plant, out / "plants" / folders[plant.name], corrected.get(plant.name), device, recipe)
         for plant in plants
     ]
-    _combine(_run(jobs, cluster, progress), plants, out, root.resolve().stem)
+    rows = _run(jobs, cluster, progress)
+    _combine(rows, plants, out, root.resolve().stem, settings.use_field)
     return Experiment(out)

@@ -162,7 +162,7 @@ def _curves(experiment: Experiment, whole: pd.DataFrame) -> dict[str, pd.DataFra
     return {trait: rows.merge(scanned) for trait, rows in curves.items()}
 
 
-def write_comparison(experiment: Experiment, name: str) -> None:
+def write_comparison(experiment: Experiment, name: str, has_field: bool = True) -> None:
     "Add `report.html`, and its curves as `curves.csv`, to an experiment's tables."
     plants, whole = experiment.plants, experiment.rows(*PLANT_TRAITS)
     done = plants[plants.status != "failed"]
@@ -170,12 +170,14 @@ def write_comparison(experiment: Experiment, name: str) -> None:
     parts = [rows.assign(variable=trait) for trait, rows in curves.items()]
     stacked = pd.concat(parts) if parts else pd.DataFrame()
     write_csv(stacked.reindex(columns=_CURVE_COLUMNS), Path(experiment.folder, "curves.csv"))
-    panels, figures = _figures(whole, curves) if curves else ({}, {})
+    grows = whole.day.nunique() > 1
+    panels, figures = _figures(whole, curves) if grows else ({}, {})
     write_page(
         "experiment",
         Path(experiment.folder, "report.html"),
         name=name,
         version=__version__,
+        has_field=has_field,
         done=done.to_dict("records"),
         sizes=done.groupby(list(GROUPS)).size(),
         outliers=done[done.outlier != ""].to_dict("records"),

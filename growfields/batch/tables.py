@@ -131,12 +131,14 @@ def _relative_rates(scans: pd.DataFrame) -> pd.Series:
     return np.log(last.leaf_area_mm2 / first.leaf_area_mm2) / (last.day - first.day)
 
 
-def summarise(plants: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+def summarise(plants: pd.DataFrame, experiment: Experiment, has_field: bool = True) -> pd.DataFrame:
     "`plants`, a row each with its name, joined to figures from the experiment's stacked tables."
     table = experiment.rows(*_SIZES)
     if table.empty:
         return plants.assign(doubts=np.nan, outlier="")
-    errors, doubts = experiment.table("fit_errors.csv"), experiment.doubts
+    errors = experiment.table("fit_errors.csv").astype({"chamfer_mm2": float})
+    errors = errors if has_field else errors[:0]  # frames alone fit nothing
+    doubts = experiment.doubts
     scans = table[table.source == "measured"]
     figures = scans.groupby("plant").day.agg(scans="size", first_day="min", last_day="max")
     figures[_SIZES] = scans.groupby("plant").tail(1).set_index("plant")[_SIZES]

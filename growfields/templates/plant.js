@@ -1,5 +1,6 @@
-draw("curves", "area_mm2");
-["height_mm", "leaf_area_mm2", "chamfer_mm2"].forEach(name => draw(name, name));
+// The page has only the figures that its model supports.
+if (figures.area_mm2) draw("curves", "area_mm2");
+["height_mm", "leaf_area_mm2", "chamfer_mm2"].forEach(name => figures[name] && draw(name, name));
 onChoice("trait", name => draw("curves", name));
 
 const view = document.getElementById("view"), { data, layout, frames } = figures.view;

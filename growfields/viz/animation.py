@@ -31,7 +31,15 @@ from growfields.viz.colours import (
     organ_tag,
     scan_rows,
 )
-from .film import film, film_days, fit_distances, growth_rates, round_step, tip_paths
+from growfields.viz.film import (
+    film,
+    film_days,
+    fit_distances,
+    growth_rates,
+    missing_values,
+    round_step,
+    tip_paths,
+)
 
 # %% ../../nbs/api/viz/animation.ipynb #1347940e
 def _expansion_rates(growth: Growth, frames: Sequence[Scan]) -> list[np.ndarray]:
@@ -95,6 +103,9 @@ def paint(growth: Growth, frames: Sequence[Scan], colour: str = "organ") -> Pain
     if colour not in _MEASURES:
         choices = ", ".join(["organ", *_MEASURES])
         raise QueryError(f"There is no colour {colour!r}. Choose from {choices}.")
+    missing = missing_values(growth)
+    if colour in missing:
+        raise QueryError(f"Cannot colour {growth.series.name} by {colour}: {missing[colour]}")
     measure, title, shades = _MEASURES[colour]
     values = measure(growth, frames)
     low, high = np.nanquantile(np.hstack([0, *values]), SPANNED)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['INK', 'GRID', 'UNKNOWN', 'ACCENT', 'TRAIL', 'PALETTE', 'TIME_AXIS', 'palette_rows', 'scan_rows', 'organ_colour',
-           'organ_tag', 'organ_name', 'day_label', 'base_layout']
+           'organ_tag', 'day_label', 'base_layout']
 
 # %% ../../nbs/api/viz/colours.ipynb #8064d0be
 from typing import Any
@@ -59,11 +59,6 @@ def organ_tag(series: PlantSeries, organ: int) -> str:
     if organ == series.main_stem:
         return ""
     return str(organ) if series.kind(organ) in ("leaf", "leaflet") else series.organ_name(organ)
-
-
-def organ_name(organ: int) -> str:
-    "The name of a seedling's organ."
-    return "Stem" if organ == STEM else f"Leaf {organ}"
 
 
 def day_label(day: float) -> str:

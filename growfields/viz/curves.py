@@ -100,12 +100,16 @@ def plot_curves(
     used = ["organ", "day", "source", "flag", trait, f"{trait}_low", f"{trait}_high"]
     columns = {name: table[name].to_numpy() for name in used if name in table}
     traces = []
-    for organ in np.unique(columns["organ"][~np.isnan(columns[trait])]).tolist():
+    drawn = np.unique(table.organ[table[trait].notna()]).tolist()
+    for organ in drawn:
         rows = {name: column[columns["organ"] == organ] for name, column in columns.items()}
         name = series.organ_name(organ) if by_organ else "Plant"
         shade = organ_colour(organ, _BAND_OPACITY, series.main_stem)
         traces += _curve(rows, trait, name, organ_colour(organ, 1, series.main_stem), shade)
-    axis = {"title": {"text": trait_title(trait)}, "rangemode": "tozero"}
+    title = trait_title(trait)
+    if "fruit" in map(series.kind, drawn):
+        title = title.replace("Leaf", "Organ")
+    axis = {"title": {"text": title}, "rangemode": "tozero"}
     layout = base_layout(xaxis=TIME_AXIS, yaxis=axis, showlegend=by_organ, height=400)
     figure = go.Figure(traces, layout)
     ahead = table.source == "forecast"

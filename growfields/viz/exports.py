@@ -25,7 +25,7 @@ from ..traits.expansion import local_expansion
 from ..traits.files import write_csv
 from ..traits.plants import measure_plants, same_tissue
 from .colours import PALETTE, scan_rows
-from .film import film, growth_rates, tip_paths
+from .film import film, growth_rates, missing_values, tip_paths
 
 # %% ../../nbs/api/viz/exports.ipynb #6bb3b64c
 FLOAT32_EXACT = 2**24  # float32 holds every whole number below this
@@ -54,32 +54,37 @@ def _write_ply(path: str | Path, what: str, day: float, *elements: PlyElement) -
 # %% ../../nbs/api/viz/exports.ipynb #da6a5aa6
 def write_points(growth: Growth, day: float, path: str | Path) -> None:
     "The plant on `day` as a labelled binary PLY file, with its growth rates."
-    scan = local_expansion(growth, day)
-    fields = {"relative_rate_per_day": growth_rates(growth, [scan])[0], **scan.values}
+    missing = missing_values(growth)
+    scan = growth.at(day) if "expansion" in missing else local_expansion(growth, day)
+    fields = dict(scan.values)
+    if "growth" not in missing:
+        fields = {"relative_rate_per_day": growth_rates(growth, [scan])[0], **fields}
     _write_ply(path, "model", scan.day, _vertices(scan, fields, growth.series.main_stem))
 
 # %% ../../nbs/api/viz/exports.ipynb #2590478d
 MESH_POINTS = 2000  # of each leaf, at most, that its surface is fitted to; a round figure
 
 
-def leaf_meshes(scan: Scan) -> tuple[Scan, np.ndarray]:
-    "The labelled vertices of all leaves, and (T, 3) triangles. `scan` is in the plant frame."
-    [shape] = measure_plants([same_tissue(scan, MESH_POINTS)])
+def leaf_meshes(
+    scan: Scan,  # in the plant frame
+    series: PlantSeries | None = None,  # that gives its organs' kinds; by default, a seedling's
+) -> tuple[Scan, np.ndarray]:
+    "The labelled vertices of all leaves and leaflets, and their (T, 3) triangles."
+    [shape] = measure_plants([same_tissue(scan, MESH_POINTS)], series)
     vertices = np.zeros((0, 3))
     organs = np.zeros(0, int)
     triangles = np.zeros((0, 3), int)
     for organ, leaf in shape.leaves.items():
-        if leaf:
-            corners, faces = leaf.mesh
-            triangles = np.vstack([triangles, faces + len(vertices)])
-            vertices = np.vstack([vertices, corners])
-            organs = np.append(organs, np.full(len(corners), organ))
+        corners, faces = leaf.mesh
+        triangles = np.vstack([triangles, faces + len(vertices)])
+        vertices = np.vstack([vertices, corners])
+        organs = np.append(organs, np.full(len(corners), organ))
     return Scan(vertices, organs, scan.day), triangles
 
 
 def write_meshes(growth: Growth, day: float, path: str | Path) -> None:
     "The leaves on `day` as one PLY mesh, whose vertices carry `scalar_organ`."
-    corners, triangles = leaf_meshes(growth.at(day))
+    corners, triangles = leaf_meshes(growth.at(day), growth.series)
     faces = np.empty(len(triangles), [("vertex_indices", "i4", 3)])
     faces["vertex_indices"] = triangles
     vertices = _vertices(corners, {}, growth.series.main_stem)
