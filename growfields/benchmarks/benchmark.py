@@ -86,10 +86,8 @@ SIMULATED: dict[str, dict[str, Any]] = {
 
 def material_scores(plant: SyntheticPlant, **options: Any) -> dict[str, float]:
     "The material error of a fit with `options`, and of its frames alone, in % of leaf length."
-    return {
-        "with_field_%": material_error(timed_fit(plant, **options)[0], plant),
-        "frames_alone_%": material_error(timed_fit(plant, **options, use_field=False)[0], plant),
-    }
+    models = {"with_field_%": options, "frames_alone_%": options | {"use_field": False}}
+    return {name: material_error(timed_fit(plant, **own)[0], plant) for name, own in models.items()}
 
 # %% ../../nbs/api/benchmarks/benchmark.ipynb #880ac1e0
 TIMED_STEPS = 100

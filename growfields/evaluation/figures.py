@@ -60,7 +60,7 @@ def banded(motion: Motion, day: float) -> Scan:
     clouds, colours = [], []
     for organ in motion.organs_on(day):
         first = motion.first_scan(organ)
-        ends = find_ends([first], organ)[0]
+        ends = find_ends([first], organ, motion.series)[0]
         clouds.append(motion.track(ends.points, organ, first.day, [day])[0])
         bands = 1 + (BANDS * ends.progress).clip(0, BANDS - 1).astype(int)
         colours.append(np.zeros_like(bands) if motion.series.kind(organ) == "stem" else bands)

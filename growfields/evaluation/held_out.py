@@ -29,7 +29,7 @@ from ..geometry.chamfer import chamfer_distance
 from ..geometry.clouds import sample
 from ..geometry.poses import Pose, align_parts, principal_axes, shortest_turn, turn_about_z
 from ..geometry.sampling import thin_scan
-from ..model.frames.ends import find_ends
+from ..model.frames.ends import Ends, find_ends
 from ..prepare.clean import clean
 from ..prepare.register import moved_by, register
 from ..scans import GrowFieldsError, PlantSeries, Scan
@@ -91,9 +91,8 @@ def _long_axis(points: np.ndarray, base: np.ndarray) -> np.ndarray:
     return axes[0] * np.sign(axes[0] @ (points.mean(axis=0) - base))
 
 
-def _borrowed_pose(cloud: np.ndarray, base: np.ndarray, scan: Scan, organ: int) -> Pose:
-    "The move that gives a predicted organ the base and the long axis that it has in `scan`."
-    seen = find_ends([scan], organ)[0]
+def _borrowed_pose(cloud: np.ndarray, base: np.ndarray, seen: Ends) -> Pose:
+    "The move that gives a predicted `cloud` and its `base` the base and long axis of `seen`."
     even = thin_scan(Scan(cloud, np.ones(len(cloud))), AXIS_POINTS).points
     ours, theirs = _long_axis(even, base), _long_axis(seen.points, seen.base)
     bearing = np.arctan2(np.cross(ours, theirs)[2], ours[:2] @ theirs[:2])  # from ours to theirs
@@ -112,7 +111,8 @@ def score_paper(motion: Motion, trial: Trial) -> dict[str, Any]:
         if not motion.sees_organs:
             return placed
         cloud, base = motion.organ_at(organ, scan.day), motion.base_at(organ, scan.day)
-        return placed.then(_borrowed_pose(placed(cloud), placed(base), scan, organ))
+        (seen,) = find_ends([scan], organ, trial.training)
+        return placed.then(_borrowed_pose(placed(cloud), placed(base), seen))
 
     def place(index: int, organ: int, points: np.ndarray) -> np.ndarray:
         return pose(index, organ)(points)
@@ -166,7 +166,7 @@ def _scaled(trial: Trial, index: int) -> Scan:
         if organ in far.organ_ids:
             ratio = np.sqrt(far.organ(organ).var(axis=0).sum() / max(cloud.var(axis=0).sum(), 1e-9))
             factor = max(1 + share * (ratio - 1), 0)
-        base = find_ends([near], organ)[0].base
+        base = find_ends([near], organ, trial.training)[0].base
         clouds.append(base + factor * (cloud - base))
     return Scan(np.vstack(clouds), np.repeat(near.organ_ids, list(map(len, clouds))))
 

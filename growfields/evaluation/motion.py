@@ -22,7 +22,7 @@ from ..scans import STEM, PlantSeries, Scan
 
 # %% ../../nbs/api/evaluation/motion.ipynb #12887197
 def unlabelled(scan: Scan) -> Scan:
-    "The whole plant as one organ."
+    "`scan` with the whole plant as one organ, a stem."
     return replace(scan, organs=np.full(len(scan), STEM))
 
 
@@ -34,7 +34,8 @@ class Motion:
     def __init__(self, series: PlantSeries, seed: int = 0, device: str = "auto") -> None:
         self.series, self.poses = register(clean(series))  # poses: from each scan to that frame
         if not self.sees_organs:
-            self.series = self.series.with_scans(map(unlabelled, self.series))
+            whole = self.series.with_scans(map(unlabelled, self.series))
+            self.series = whole.replace(kinds={}, parents={})
 
     def track(
         self, points: np.ndarray, organ: int, start: float, days: Sequence[float]
@@ -53,10 +54,11 @@ class Motion:
         return organ if self.sees_organs else STEM
 
     def first_scan(self, organ: int) -> Scan:
+        "The first scan that holds `organ`."
         return next(scan for scan in self.series if organ in scan.organ_ids)
 
     def organs_on(self, day: float) -> list[int]:
-        "Those of the last scan up to `day`."
+        "The organs of the last scan up to `day`."
         return [scan for scan in self.series if scan.day <= day][-1].organ_ids
 
     def organ_at(self, organ: int, day: float) -> np.ndarray:
@@ -67,7 +69,8 @@ class Motion:
     def base_at(self, organ: int, day: float) -> np.ndarray:
         "(3,) where `organ` joins the plant on `day`."
         first = self.first_scan(organ)
-        return self.track(find_ends([first], organ)[0].base[None], organ, first.day, [day])[0, 0]
+        (ends,) = find_ends([first], organ, self.series)
+        return self.track(ends.base[None], organ, first.day, [day])[0, 0]
 
     def at(self, day: float) -> Scan:
         "The plant on `day`."
@@ -83,6 +86,7 @@ class PlantMotion(Motion):
         self.plant, self.series, self.poses = plant, plant.series, plant.poses
 
     def _organ(self, organ: int) -> Organ:
+        "The model of `organ`, or of the whole plant if the method sees no organs."
         return self.plant.organ(self.known_as(organ))
 
     def track(

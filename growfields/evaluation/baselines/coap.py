@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from .budgets import published, small
-from .layers import SkipNetwork, seeded
+from .layers import QUIET, SkipNetwork, seeded
 from ..motion import Motion, PlantMotion
 from ...learning.devices import choose_device
 from ...learning.loop import run_steps
@@ -29,6 +29,8 @@ from ...scans import PlantSeries
 
 # %% ../../../nbs/api/evaluation/baselines/coap.ipynb #084904dc
 class _Block(nn.Module):
+    "Two layers and a shortcut past them, from twice `width` numbers to `width`."
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(2 * width, width), nn.Linear(width, width)
@@ -55,32 +57,34 @@ class PointNet(nn.Module):
             values = torch.cat([values, pooled.expand_as(values)], dim=2)
         return self.last(pooled[:, 0].relu()).float()
 
-# %% ../../../nbs/api/evaluation/baselines/coap.ipynb #0173003a
+# %% ../../../nbs/api/evaluation/baselines/coap.ipynb #aac48cdd
 class CoapField(nn.Module):
-    "Set `codes` from the encoder before calling it."
+    "The encoder and the decoder. Set `codes` from the encoder before calling it."
 
     codes: Tensor
 
     def __init__(self, settings: Settings, encoder_width: int, input_gain: float) -> None:
         super().__init__()
-        self.encoder, self.input_gain = PointNet(encoder_width, settings.code_size), input_gain
+        self.encoder = PointNet(encoder_width, settings.code_size)
         self.decoder = SkipNetwork(4 + settings.code_size, settings.width, settings.layers, 3)
-        self.gain = 0.1 if settings.start_still else 1.0
+        self.input_gain = input_gain
+        self.gain = QUIET if settings.start_still else 1.0
 
     def forward(self, points: Tensor, times: Tensor, organs: Tensor) -> Tensor:
         context = torch.cat([times[:, None], self.codes[organs]], dim=1)[:, None]
         inputs = [self.input_gain * points, context.expand(-1, points.shape[1], -1)]
         return self.gain * self.decoder(torch.cat(inputs, dim=2))
 
-
+# %% ../../../nbs/api/evaluation/baselines/coap.ipynb #7df8b630
 def _learn(
     field: CoapField,
     settings: Settings,
-    points: int,
+    points: int,  # of each organ's first scan, for the encoder
     rng: np.random.Generator,
     device: torch.device,
     examples: Sequence[Example],
 ) -> VelocityField:
+    "`field`, trained on the `examples`."
     table = Table(examples, settings, rng, device)
     clouds = table.clouds[table.firsts, :points]
     field.codes = field.to(device).encoder(clouds)
@@ -95,7 +99,7 @@ def _learn(
     field.codes = field.encoder(clouds).detach().cpu()
     return cast(VelocityField, field.cpu())
 
-
+# %% ../../../nbs/api/evaluation/baselines/coap.ipynb #2c521d6f
 class Coap(PlantMotion):
     "One encoder and one decoder for all organs, in their rigid frames."
 
@@ -118,7 +122,7 @@ class Coap(PlantMotion):
         network = _learn(field, settings, encoder_points, rng, choose_device(device), examples)
         super().__init__(assemble(fit, Flow(network, list(fit.examples), settings.clock), seed))
 
-
+# %% ../../../nbs/api/evaluation/baselines/coap.ipynb #2d24f68b
 BUDGETS = {
     "small": small(width=96, layers=4, steps=1550, learning_rate=0.012, code_learning_rate=1e-3)
     | dict(code_penalty=0.0, encoder_width=32, encoder_points=128, input_gain=4.0),

@@ -199,7 +199,7 @@ class Implicit(Motion):
         self.surfaces = {}
         for organ in self.series.organ_ids:
             scans = [scan for scan in self.series if organ in scan.organ_ids]
-            frames = organ_frames(scans, organ, settings)
+            frames = organ_frames(scans, organ, settings, self.series)
             times = clock_times(np.array([scan.day for scan in scans]), "days")
             clouds = [frame.to_canonical(scan.organ(organ)) for frame, scan in zip(frames, scans)]
             views = map(_View, frames, times.tolist(), clouds)
