@@ -961,8 +961,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'growfields/geometry/outlines.py'),
                                               'growfields.geometry.outlines.Outline.rim': ( 'api/geometry/outlines.html#outline.rim',
                                                                                             'growfields/geometry/outlines.py'),
-                                              'growfields.geometry.outlines._gap_by_count': ( 'api/geometry/outlines.html#_gap_by_count',
-                                                                                              'growfields/geometry/outlines.py'),
                                               'growfields.geometry.outlines._gap_by_roughness': ( 'api/geometry/outlines.html#_gap_by_roughness',
                                                                                                   'growfields/geometry/outlines.py'),
                                               'growfields.geometry.outlines._peel': ( 'api/geometry/outlines.html#_peel',

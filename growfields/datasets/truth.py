@@ -8,7 +8,7 @@ __all__ = ['Part', 'SimulatedGrowth']
 # %% ../../nbs/api/datasets/truth.ipynb #281aa1c4
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,8 +81,7 @@ class SimulatedGrowth:
         "One leaf's blade on `day`."
         if organ not in self.leaves:
             raise QueryError(f"There is no leaf {organ}. Choose from 1 to {len(self.leaves)}.")
-        stem = self.stem(day)
-        return self.leaves[organ].shapes(day, stem.centres[organ], stem.radii[organ])[0]
+        return cast(Blade, self._shapes(day, [organ])[Part(organ, "blade", organ)])
 
     def scan(self, day: float, count: int, rng: np.random.Generator) -> Scan:
         "`count` fresh points of the plant on `day`, uniform by area."

@@ -39,11 +39,6 @@ _EVEN_SPACINGS, _EVEN_NOISES = 0.03, 0.35  # spacings and noises less gap, in an
 _TWINS_WITHIN = 0.1  # spacings: points this close are one point, seen from both sides
 
 
-def _gap_by_count(outer: int, total: float, area: float, perimeter: float) -> float:
-    "The gap if the points are random, and `outer` of their `total` lie on or beyond the outline."
-    return area * outer / max(total - outer, outer) / perimeter
-
-
 def _gap_by_roughness(loss: float, lengths: np.ndarray, spacing: float, noise: float) -> float:
     "The gap if peeling harder takes away a depth of `loss`; `lengths` are the triangles' sides."
     short, usual = np.quantile(lengths, [0.1, 0.5])
@@ -113,12 +108,11 @@ def find_outline(
     area = areas[kept].sum()
 
     twins = (lengths < _TWINS_WITHIN * spacing).sum() / 2  # each side is in two triangles
-    outer = border.sum() + len(chart) - len(np.unique(triangles[kept]))
-    by_count = _gap_by_count(outer, len(chart) - twins, area, perimeter)
+    outer = border.sum() + len(chart) - len(np.unique(triangles[kept]))  # on or beyond the outline
+    by_count = area * outer / max(len(chart) - twins - outer, outer) / perimeter
     core = _peel(neighbours, lengths > TIGHT * spacing)[:-1]
-    by_roughness = _gap_by_roughness(
-        (area - areas[core].sum()) / perimeter, lengths, spacing, noise
-    )
+    loss = (area - areas[core].sum()) / perimeter
+    by_roughness = _gap_by_roughness(loss, lengths, spacing, noise)
     gap = max(min(by_count, by_roughness, spacing), 0)
 
     piece = _regions(neighbours, kept[:, None] & ~border)[:-1]

@@ -253,11 +253,8 @@ def read_table(path: Path, least: int = 3) -> Table:
             raise ScanError(f"{path}: this format is not read. Export it as PLY, LAS or text.")
         if file.stat().st_size == 0:
             raise ValueError("it is empty")
-        if suffix in _READERS:
-            table = _READERS[suffix](path, file)
-        else:
-            read = _read_workbook if suffix == ".xlsx" else read_text
-            table = read(path, file, least)
+        read_rows = _read_workbook if suffix == ".xlsx" else read_text
+        table = _READERS[suffix](path, file) if suffix in _READERS else read_rows(path, file, least)
         if not len(table):
             raise ValueError("it holds no points")
     return table

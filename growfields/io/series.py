@@ -145,7 +145,7 @@ def _read_file(entry: Entry, table: Table, xyz: Columns, labeller: Labeller) -> 
         names.remove("classification")
         rows, note = ~ground, f"{note}; without the classes of ground and noise"
     organs, meaning = labeller.organs(labels, names, points.places)
-    scan = Scan(points.places, organs, entry.day, table.path.name, _tips(table))
+    scan = Scan(points.places, organs, entry.day, table.path.name, _tips(table), entry.metadata)
     source = "" if labels is table else "in a separate file, "
     scan = scan if isinstance(rows, slice) else scan.select(rows)
     return _Read(scan, points.unit, f"{note}; {source}{meaning}")
@@ -163,7 +163,7 @@ def _read_organ_files(entry: Entry, tables: Iterator[Table], xyz: Columns) -> _R
         check_count(sum(map(len, clouds)), "points", file.parent)
     organs = np.repeat(np.array(ids), [len(cloud) for cloud in clouds])
     name = f"{entry.files[0].parent.name}/{entry.files[0].name} and the files beside it"
-    scan = Scan(np.concatenate(clouds), organs, entry.day, name)
+    scan = Scan(np.concatenate(clouds), organs, entry.day, name, metadata=entry.metadata)
     return _Read(scan, points.unit, f"{points.note}; one file for each organ")
 
 # %% ../../nbs/api/io/series.ipynb #e7e6e2b7
@@ -228,7 +228,7 @@ def _readable(entries: list[Entry]) -> tuple[list[Entry], list[Doubt]]:
             raise ScanError(entry.error)
     unread = [entry for entry in entries if suffix_of(entry.files[0]) in UNREAD]
     if len(unread) == len(entries):
-        return entries, []  # reading the first says why not
+        return list(entries), []  # reading the first says why not
     doubts = [Doubt(entry.files[0].name, entry.day, None, *_UNREAD_DOUBT) for entry in unread]
     return [entry for entry in entries if entry not in unread], doubts
 
@@ -276,26 +276,23 @@ def read_series(
     entries, doubts = _readable(entries)
     check_count(len(entries), "scans", name)
     metadata = plant_metadata(entries)
-    entries = [replace(entry, unit=unit or entry.unit) for entry in entries]
+    for place, entry in enumerate(entries):  # a scan keeps only the metadata that is its own
+        own = {key: text for key, text in entry.metadata.items() if key not in metadata}
+        entries[place] = replace(entry, unit=unit or entry.unit, metadata=own)
     entries.sort(key=lambda entry: entry.day, reverse=True)  # the labeller needs the last first
 
-    reads = list(_read_scans(entries, xyz, labeller, max_points))
-    scans = []
-    for entry, read in zip(entries, reads):
-        own = {key: text for key, text in entry.metadata.items() if key not in metadata}
-        scans.append(replace(read.scan, metadata=own) if own else read.scan)
+    scans, units, readings, thinned = zip(*_read_scans(entries, xyz, labeller, max_points))
     if label_column is not None and not any(scan.organ_ids for scan in scans):
         raise ScanError(
             f"{scans[0].title} has no labels in a column {label_column!r}. Give the heading of "
             "the organ ids, or their place counted from 1."
         )
-    notes += [f"{n} scan(s): {note}." for note, n in Counter(read.note for read in reads).items()]
-    if thinned := sum(read.thinned for read in reads):
-        notes.append(thinning_note(thinned, max_points or 0, scans))
-    units = ", ".join(dict.fromkeys(read.unit for read in reads))
-    return PlantSeries(
-        scans, name, notes, metadata, doubts=doubts, unit=units, start=entries[0].start
-    )
+    notes += [f"{count} scan(s): {reading}." for reading, count in Counter(readings).items()]
+    if any(thinned):
+        notes.append(thinning_note(sum(thinned), max_points or 0, scans))
+    known = ", ".join(dict.fromkeys(units))
+    start = entries[0].start
+    return PlantSeries(scans, name, notes, metadata, doubts=doubts, unit=known, start=start)
 
 # %% ../../nbs/api/io/series.ipynb #c42f15ae
 def list_plants(
