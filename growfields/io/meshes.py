@@ -60,13 +60,17 @@ def read_mesh(path: Path, file: Path) -> Table:
 
     form = file.suffix[1:].upper()
     with file.open("rb") as content:
-        parts: list[Any] = trimesh.load_scene(content, file_type=form.lower(), **_AS_IT_IS).dump()
-    if not parts:
+        scene = trimesh.load_scene(content, file_type=form.lower(), **_AS_IT_IS)
+    nodes = scene.graph.nodes_geometry
+    if not nodes:
         raise ValueError("it holds no points")
-    sizes = [len(part.vertices) for part in parts]
-    columns = dict(zip("xyz", np.vstack([part.vertices for part in parts]).T))
-    if len(parts) > 1:
-        columns["object"] = np.repeat([str(part.metadata["node"]) for part in parts], sizes)
+    transforms, keys = zip(*(scene.graph[node] for node in nodes))
+    parts = [scene.geometry[key] for key in keys]
+    clouds = [trimesh.transform_points(part.vertices, t) for part, t in zip(parts, transforms)]
+    sizes = [len(cloud) for cloud in clouds]
+    columns = dict(zip("xyz", np.vstack(clouds).T))
+    if len(nodes) > 1:
+        columns["object"] = np.repeat([str(node) for node in nodes], sizes)
     comments = ["units: m"] if form == "GLB" else []
     starts = np.cumsum([0, *sizes])
     faces = [part.faces + start for part, start in zip(parts, starts) if hasattr(part, "faces")]
