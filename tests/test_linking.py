@@ -12,10 +12,18 @@ from growfields.benchmarks.linking import (
 )
 from growfields.datasets import synthetic_plant
 from growfields.datasets.public import trackplant3d
-from growfields.evaluation.split import TEST_PLANTS, VALIDATION_PLANTS
+from growfields.evaluation.split import TEST_PLANTS, VALIDATION_PLANTS, tuning_plants
 from growfields.prepare.link import link_organs, repair_ids
 from growfields.prepare.mapping import Link, apply_links, write_links
+from growfields.prepare.match import PAIR_WEIGHTS
+from growfields.prepare.stem import STEM_WEIGHTS
 from growfields.prepare.thin import thin
+from growfields.prepare.weights import (
+    fit_pair_weights,
+    fit_stem_weights,
+    leafy_plants,
+    shedding_plants,
+)
 from growfields.scans import PlantSeries, Scan
 
 KINDS = ["maize", "tomato"]
@@ -149,3 +157,18 @@ def test_the_data_sets_own_swaps_are_found(real_scans, name):
 
 def test_a_sparse_scan_that_is_hard_to_stand_up_keeps_its_ids(real_scans):
     assert not repair_ids(thin(trackplant3d("tobacco_control_plant1"), 1500))[1]
+
+
+def test_the_stems_weights_are_those_that_the_tuning_plants_give(real_scans):
+    fitted = fit_stem_weights(
+        [*map(trackplant3d, tuning_plants()), *shedding_plants(), *leafy_plants()]
+    )
+    assert fitted == pytest.approx(STEM_WEIGHTS, abs=0.5)
+
+
+def test_refitted_pair_weights_link_nearly_as_well_as_the_shipped_ones(real_scans, monkeypatch):
+    fitted = fit_pair_weights([*map(trackplant3d, tuning_plants()), *shedding_plants()])
+    shipped = link_benchmark(tuning_plants()).identity.sum()
+    for name, weight in fitted.items():
+        monkeypatch.setitem(PAIR_WEIGHTS, name, weight)
+    assert link_benchmark(tuning_plants()).identity.sum() > 0.97 * shipped

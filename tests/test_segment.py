@@ -14,10 +14,11 @@ from growfields import GrowField, PlantSeries, Scan, read_series, segment
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.evaluation import segmentation
 from growfields.evaluation.split import TEST_PLANTS, UNTUNED_PLANTS
+from growfields.geometry import ground
 from growfields.prepare.segmenting import series as over_time
 from growfields.prepare.segmenting.examples import potted
 from growfields.prepare.segmenting.network import load_segmenter
-from growfields.prepare.segmenting.scan import form_opinion, node_organs
+from growfields.prepare.segmenting.scan import node_organs, predict
 from growfields.scans import ScanError
 from growfields.traits.tables import trait_tables
 from growfields.viz.exports import write_labels
@@ -70,12 +71,24 @@ def test_soil_goes_before_a_large_scan_is_thinned(plant, tmp_path):
     assert 0.95 * 3000 < len(series[0]) < 1.05 * 3000 and "soil" in series.notes[-1]
 
 
+def test_a_large_scan_is_searched_for_soil_once(plant, monkeypatch):
+    scan, sizes = Scan(potted(plant[2], np.random.default_rng(1), 40_000).points), []
+
+    def counted(points, find_soil=ground.find_soil):
+        sizes.append(len(points))
+        return find_soil(points)
+
+    monkeypatch.setattr(ground, "find_soil", counted)
+    found = segment(PlantSeries([scan]))[0]
+    assert sizes == [len(scan)] and (found.organs[3000:] == -1).mean() > 0.995
+
+
 def test_neighbouring_scans_repair_a_merged_leaf(plant):
-    opinion = form_opinion(plant[1], load_segmenter())
-    organs = node_organs(opinion)
+    found = predict(plant[1], load_segmenter())
+    organs = node_organs(found)
     bridge = np.column_stack([np.flatnonzero(organs == leaf)[:9] for leaf in (1, 2)])
-    pairs, odds = np.r_[opinion.pairs, np.tile(bridge, (99, 1))], np.r_[opinion.odds, [0.8] * 891]
-    misled = replace(opinion, pairs=pairs, odds=odds)
+    pairs = np.r_[found.pairs, np.tile(bridge, (99, 1))]
+    misled = replace(found, pairs=pairs, together=np.r_[found.together, [0.8] * 891])
     assert node_organs(misled).max() == organs.max() - 1
     assert np.array_equal(over_time._choose([plant[1], misled, plant[2]])[1].organs, organs)
 

@@ -13,49 +13,46 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry.paths import cheapest_path
-from ..geometry.poses import fit_pose
 from .findings import REPAIRED, Finding
 from .looks import Look
 from .mapping import Link
-from .match import Sketch, assign, compare
+from .match import Sketch, assign, compare, fit_pairs, same_labels
 from ..scans import PlantSeries
 
-# %% ../../nbs/api/prepare/mirror.ipynb #ed37cde4
-MIRROR = (-1.0, 1.0, 1.0)
+# %% ../../nbs/api/prepare/mirror.ipynb #b257aaf7
+MIRROR = (-1.0, 1.0, 1.0)  # multiplies x, y and z
 MIRRORED = "it is a mirror image of the other scans"
-SAME_ID_GAIN = 2.0  # in the linker's score
-MIRROR_PRICE, SWITCH_PRICE = 3.0, 1.5  # of a mirrored scan, and of a step to or from one
+
+# In gain; chosen on the tuning plants, like the other limits for faulty scans
+SAME_ID_GAIN = 2.0  # added for a pair whose two leaves have the same given id
+MIRROR_PRICE = 3.0  # of each mirrored scan
+SWITCH_PRICE = 1.5  # of a step to or from one
 
 
 def _best_pairing(before: Sketch, after: Sketch) -> tuple[float, np.ndarray]:
-    "Its score, and its (L, M) mask of pairs."
-    gains = compare(before, after).gains + SAME_ID_GAIN * (before.labels[:, None] == after.labels)
+    "The total gain of the best pairing under any pose, and its (L, M) mask of pairs."
+    gains = compare(before, after).gains + SAME_ID_GAIN * same_labels(before, after).astype(float)
     best = max(gains, key=lambda own: own[assign(own)].sum())
     return best[assign(best)].sum(), assign(best)
 
-
-def _rigid_gap(before: Sketch, after: Sketch, pairs: np.ndarray) -> float:
-    "The mean distance that is left between paired leaves, however one scan is turned."
-    old, new = (
-        np.r_[one.bases[rows], one.centres[rows]]
-        for one, rows in zip((before, after), pairs.nonzero())
-    )
-    return float(np.linalg.norm(fit_pose(old, new)(old) - new, axis=1).mean())
-
-
+# %% ../../nbs/api/prepare/mirror.ipynb #0d898777
 def _switch_price(before: Sketch, after: Sketch) -> float:
     "What it costs to say that one of two scans is mirrored; negative if it seems to be."
     image = replace(after, bases=after.bases * MIRROR, centres=after.centres * MIRROR)
-    (score, pairs), (image_score, image_pairs) = (_best_pairing(before, b) for b in (after, image))
-    gain = image_score - score
-    if gain > 0:
-        pairings = [pairs, image_pairs, before.labels[:, None] == after.labels]
+    total, pairs = _best_pairing(before, after)
+    image_total, image_pairs = _best_pairing(before, image)
+    if image_total > total:
+        pairings = [pairs, image_pairs, same_labels(before, after)]
         full = [one for one in pairings if one.sum() >= max(image_pairs.sum() - 1, 3)]
-        gaps = [[_rigid_gap(before, b, one) for one in full] for b in (after, image)]
-        gain *= bool(full) and min(gaps[1]) < min(gaps[0])
-    return SWITCH_PRICE - gain
 
+        def least_gap(other: Sketch) -> float:
+            return min((fit_pairs(before, other, one)[1].mean() for one in full), default=np.inf)
 
+        if least_gap(image) >= least_gap(after):
+            return SWITCH_PRICE
+    return SWITCH_PRICE - (image_total - total)
+
+# %% ../../nbs/api/prepare/mirror.ipynb #6c6f68f6
 def _mirrored(day: float) -> Finding:
     "The finding that the scan of `day` is mirrored."
     remedy = "It matches them with x negated. Check the axes that it was exported with."
@@ -69,11 +66,9 @@ def find_mirrored(looks: Sequence[Look], links: Sequence[Link]) -> list[Finding]
     for look in looks:
         labels = [given.get((look.scan.day, label), label) for label in look.sketch.labels]
         sketches.append(replace(look.sketch, labels=np.array(labels)))
-    steps = []
-    for before, after in pairwise(sketches):
-        price = _switch_price(before, after)
-        steps.append(np.array([[0, price], [price, 0]]))
-    prices = [np.array([0, MIRROR_PRICE])] * len(looks)
+    switches = [_switch_price(before, after) for before, after in pairwise(sketches)]
+    steps = [np.array([[0, price], [price, 0]]) for price in switches]
+    prices = [np.array([0, MIRROR_PRICE])] * len(looks)  # for each scan: as it is, or mirrored
     path = cheapest_path(prices, steps) if steps else []
     return [_mirrored(look.scan.day) for look, mirrored in zip(looks, path) if mirrored]
 

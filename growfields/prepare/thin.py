@@ -10,7 +10,7 @@ from ..geometry.ground import thin_plant, thinning_note
 from ..scans import PlantSeries
 
 # %% ../../nbs/api/prepare/thin.ipynb #4a0d7a4f
-USUAL_POINTS = 20_000  # in a scan; the default of `Settings.max_points`
+USUAL_POINTS = 20_000  # in a scan, unless `max_points` says otherwise; a round figure
 
 
 def thin(series: PlantSeries, max_points: int) -> PlantSeries:
