@@ -50,7 +50,7 @@ _PAINTS = {"organ": "Organ", "growth": "Growth rate", "error": "Fit error"}
 def report_figures(results: Results) -> dict[str, go.Figure]:
     "The report's flat figures, by the column that each shows. One scan has none."
     series, missing = results.model.series, missing_values(results.model)
-    figures = {}
+    figures: dict[str, go.Figure] = {}
     if "growth" not in missing:
         figures |= {trait: plot_curves(results.organs, trait, series) for trait in _CURVES}
         figures |= {trait: plot_curves(results.plant, trait) for trait in _PLANT_CURVES}
