@@ -170,7 +170,7 @@ def write_comparison(experiment: Experiment, name: str, has_field: bool = True) 
     parts = [rows.assign(variable=trait) for trait, rows in curves.items()]
     stacked = pd.concat(parts) if parts else pd.DataFrame()
     write_csv(stacked.reindex(columns=_CURVE_COLUMNS), Path(experiment.folder, "curves.csv"))
-    grows = whole.day.nunique() > 1
+    grows = bool(curves) and whole.day.nunique() > 1  # one day makes no curve
     panels, figures = _figures(whole, curves) if grows else ({}, {})
     write_page(
         "experiment",
