@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:  # for editors and type checkers, to which `as` marks a name as exported
+    from growfields.batch.curves import group_curves as group_curves
+    from growfields.batch.curves import plot_groups as plot_groups
     from growfields.batch.experiment import Cluster as Cluster
     from growfields.batch.experiment import run_batch as run_batch
+    from growfields.batch.tables import Experiment as Experiment
     from growfields.check import check_series as check_series
     from growfields.core import GrowField as GrowField
     from growfields.geometry.chamfer import chamfer_distance as chamfer_distance
@@ -40,6 +43,9 @@ if TYPE_CHECKING:  # for editors and type checkers, to which `as` marks a name a
     from growfields.traits.thermal import ThermalTime as ThermalTime
     from growfields.viz.curves import plot_curves as plot_curves
     from growfields.viz.curves import plot_fit_errors as plot_fit_errors
+    from growfields.viz.exports import trajectories as trajectories
+    from growfields.viz.exports import write_meshes as write_meshes
+    from growfields.viz.exports import write_points as write_points
     from growfields.viz.pictures import contact_sheet as contact_sheet
     from growfields.viz.pictures import write_gif as write_gif
 
@@ -47,6 +53,9 @@ __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     "growfields",
     submod_attrs={
+        "batch.curves": ["group_curves", "plot_groups"],
+        "batch.tables": ["Experiment"],
+        "viz.exports": ["trajectories", "write_meshes", "write_points"],
         "batch.experiment": ["Cluster", "run_batch"],
         "check": ["check_series"],
         "core": ["GrowField"],

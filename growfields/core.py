@@ -22,9 +22,8 @@ from .model.plant import Plant
 from .model.prior import Prior
 from .model.settings import Choices, preset_settings
 from .model.storage import load_plant, save_plant
-from .prepare.findings import REPAIRED
 from .prepare.mapping import Corrections, Link
-from .prepare.mirror import MIRROR, MIRRORED
+from .prepare.mirror import MIRROR, mirrored_days
 from .prepare.pipeline import prepare_series, require_growth, warn_of_doubts
 from .prepare.register import register
 from growfields.scans import (
@@ -91,10 +90,10 @@ class GrowField:
 
             field = train_field(framed.examples, settings, self.seed, self.device, progress)
         plant = assemble(framed, field, self.seed)
-        for doubt in set(prepared.doubts) - set(series.doubts):
-            if doubt.cause == REPAIRED + MIRRORED:  # frame="scan" is the scan as it was given
-                index = prepared.days.tolist().index(doubt.day)
-                plant.poses[index] = Pose(np.diag(MIRROR), np.zeros(3)).then(plant.poses[index])
+        mirror = Pose(np.diag(MIRROR), np.zeros(3))
+        for day in mirrored_days(series, prepared):  # frame="scan" is the scan as it was given
+            index = prepared.days.tolist().index(day)
+            plant.poses[index] = mirror.then(plant.poses[index])
         self._plant = plant
         self.relinked = links
         self.version = __version__

@@ -17,7 +17,8 @@ from growfields.datasets.public import cached_plants
 from growfields.prepare.pipeline import prepare_series
 from growfields.scans import ASSUMED_UNIT, LEFT_OUT, DoubtWarning, ScanError
 from growfields.traits.growth import leaf_table
-from growfields.traits.tables import list_doubts, trait_table, trait_tables
+from growfields.traits.measured import list_doubts
+from growfields.traits.tables import trait_table, trait_tables
 
 TOMATO = "tomato1_control2_plant2"
 

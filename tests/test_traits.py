@@ -13,7 +13,8 @@ from growfields.traits.growth import leaf_table, phyllochron
 from growfields.traits.leaves import measure_leaf
 from growfields.traits.long import long_table
 from growfields.traits.plants import shadow_area
-from growfields.traits.tables import SIZES, trait_table, trait_tables
+from growfields.traits.measured import SIZES
+from growfields.traits.tables import trait_table, trait_tables
 
 
 @dataclass

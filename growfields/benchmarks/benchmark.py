@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from .curves import SIMULATIONS, curve_scores
 from .usage import peak_gb
 from ..core import GrowField
 from ..datasets.public import cached_plants
@@ -111,6 +112,7 @@ def speed_scores(series: PlantSeries, device: str = "auto", **_: Any) -> dict[st
 MEASURES: dict[str, Callable[..., dict[str, float]]] = {
     "fit": fit_scores,
     "material": material_scores,
+    "curves": curve_scores,
     "speed": speed_scores,
 }
 
@@ -122,6 +124,8 @@ def benchmark_code() -> str:
 
 def _score_plant(name: str, measure: str, options: dict[str, Any]) -> dict[str, float]:
     "One plant's scores, rounded for the record."
+    if measure == "curves" and name in SIMULATIONS:
+        return {key: round(value, 4) for key, value in SIMULATIONS[name]().items()}
     if name in SIMULATED:
         plant: PlantSeries = synthetic_plant(**SIMULATED[name], points=10_000, noise=0.05)
     else:

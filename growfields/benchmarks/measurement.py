@@ -28,8 +28,9 @@ from ..scans import Growth, PlantSeries, Scan
 from ..traits.expansion import local_expansion
 from ..traits.growth import leaf_table
 from ..traits.leaves import measure_leaf
+from ..traits.measured import SIZES
 from ..traits.plants import same_tissue
-from ..traits.tables import SIZES, trait_table
+from ..traits.tables import trait_table
 
 # %% ../../nbs/api/benchmarks/measurement.ipynb #eeb23200
 BLADES = {
@@ -212,11 +213,11 @@ MATURE_FROM = 0.9  # share of a leaf's final area; a round figure
 
 def _log_areas(series: PlantSeries) -> pd.DataFrame:
     "The logarithm of each leaf's area in each scan, by both methods."
-    table = trait_table(series.replace(prepared=True)).dropna(subset="area_mm2")
+    table = trait_table(series.replace(prepared=True)).dropna(subset="scan_area_mm2")
     table = table.set_index(["organ", "day"])
     scans = {scan.day: scan for scan in series}
     pivoting = [_pivoting_area(scans[day].organ(organ)) for organ, day in table.index]
-    return pd.DataFrame({"surface": table.area_mm2, "pivoting": pivoting}).map(np.log)
+    return pd.DataFrame({"surface": table.scan_area_mm2, "pivoting": pivoting}).map(np.log)
 
 
 def _mature_changes(areas: pd.DataFrame) -> pd.DataFrame:

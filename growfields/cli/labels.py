@@ -22,7 +22,7 @@ def segment(scans: Scans, out: Out, **options: Any) -> None:
     from growfields.prepare.register import register
     from growfields.prepare.segmenting.series import label_every_point
     from growfields.traits.doubts import doubt_lines
-    from growfields.traits.tables import list_doubts
+    from growfields.traits.measured import list_doubts
     from growfields.viz.exports import refuse_to_replace, write_labels
 
     series = read_scans(scans, options)
@@ -65,7 +65,7 @@ def train_segmenter(
     if scans and without:
         raise typer.BadParameter("--without is for the public plants. Leave it or the scans out.")
 
-    from growfields.evaluation.segmentation import training_plants
+    from growfields.benchmarks.segmentation import training_plants
     from growfields.io.atomic import atomic
     from growfields.io.series import list_plants, read_series
     from growfields.prepare.segmenting import training
@@ -99,7 +99,7 @@ def score_segmenter(
     import pandas as pd
     from tqdm import tqdm
 
-    from growfields.evaluation.segmentation import segmentation_record, summarise_labels
+    from growfields.benchmarks.segmentation import segmentation_record, summarise_labels
     from growfields.evaluation.split import TEST_PLANTS
     from growfields.traits.files import write_csv
 

@@ -23,10 +23,11 @@ def benchmark(
         ),
     ] = None,
     measure: Annotated[
-        Literal["fit", "material", "speed"],
+        Literal["fit", "material", "curves", "speed"],
         typer.Option(
             help="fit: accuracy, time and memory. material: tracking on simulated plants, with the "
-            "field and without. speed: against the paper's recipe."
+            "field and without. curves: growth curves, also on the simulations logistic, halt and wilt. "
+            "speed: against the paper's recipe."
         ),
     ] = "fit",
     out: Annotated[

@@ -14,22 +14,26 @@ import pandas as pd
 from ..core import GrowField
 from .held_out import Trial
 from ..traits.intervals import error_terms
-from ..traits.tables import SIZES, trait_table
+from ..traits.measured import SIZES
+from ..traits.tables import trait_table
 
 # %% ../../nbs/api/evaluation/coverage.ipynb #a7aea795
 def held_out_sizes(model: GrowField, trial: Trial) -> pd.DataFrame:
     "A row for each size of a leaf that both the model and a held-out scan give."
     unseen = trial.training.with_scans(trial.training[index] for index in trial.scored)
-    measured = trait_table(unseen.replace(prepared=True)).set_index(["organ", "day"])
+    alone = [trait_table(unseen.replace(scans=[scan], prepared=True)) for scan in unseen]
+    measured = pd.concat(alone).set_index(["organ", "day"])
     table = model.traits(np.r_[model.series.days, unseen.days])
     rows = []
     for organ, size in product(model.series.organs_of("leaf", "leaflet"), SIZES):
         leaf = table[table.organ == organ]
         scans, guesses = leaf[leaf.source == "measured"], leaf[leaf.day.isin(unseen.days)]
-        all_terms, all_after = error_terms(scans.day, scans[size], guesses.day)
+        all_terms, all_after = error_terms(scans.day, scans[f"scan_{size}"], guesses.day)
         for guess, terms, after in zip(guesses.to_dict("records"), all_terms, all_after):
             true = measured[size].get((organ, guess["day"]), np.nan)
             if true > 0 and guess[size] > 0:
-                covered = guess[f"{size}_low"] <= true <= guess[f"{size}_high"]
-                rows.append((size, terms, after, abs(np.log(true / guess[size])), covered))
+                miss = abs(np.log(true / guess[size]))
+                of_model = np.log(guess[f"{size}_high"] / guess[f"{size}_low"]) / 2
+                of_scan = np.log(measured[f"{size}_high"][organ, guess["day"]] / true)
+                rows.append((size, terms, after, miss, miss <= np.hypot(of_model, of_scan)))
     return pd.DataFrame(rows, columns=["trait", "terms", "after", "miss", "covered"])

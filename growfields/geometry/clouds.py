@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['SPACING_NEIGHBOURS', 'SPACING_POINTS', 'LARGEST_GAP', 'STRAY_CELL', 'DENSEST', 'GAP_POINTS', 'sample', 'distinct',
-           'nearest_part', 'spreads', 'total_spread', 'point_spacing', 'covered_area', 'pieces', 'find_strays',
-           'main_body']
+           'nearest_part', 'standard_order', 'spreads', 'total_spread', 'point_spacing', 'covered_area', 'pieces',
+           'find_strays', 'main_body']
 
 # %% ../../nbs/api/geometry/clouds.ipynb #0706d884
 import numpy as np
@@ -32,6 +32,13 @@ def distinct(points: np.ndarray) -> np.ndarray:
 def nearest_part(points: np.ndarray, distances: np.ndarray, share: float) -> np.ndarray:
     "That `share` of the `points` whose `distances` are least; one point at least."
     return points[distances.argsort()[: 1 + int(share * len(points))]]
+
+# %% ../../nbs/api/geometry/clouds.ipynb #6c1f4dea
+def standard_order(points: np.ndarray) -> np.ndarray:
+    "(N,) rows that put `points` in one order, however they were listed or moved."
+    rows = np.lexsort(points.T)  # which settles ties, and the rounding of the mean
+    distances = np.linalg.norm(points[rows] - points[rows].mean(axis=0), axis=1)
+    return np.random.default_rng(0).permutation(rows[distances.argsort(kind="stable")])
 
 # %% ../../nbs/api/geometry/clouds.ipynb #4056bce6
 def spreads(points: np.ndarray) -> np.ndarray:

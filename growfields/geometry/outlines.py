@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import Delaunay
+from scipy.spatial import Delaunay, KDTree
 
 # %% ../../nbs/api/geometry/outlines.ipynb #b7bfbf50
 def _regions(
@@ -59,7 +59,7 @@ class Outline:
     triangles: np.ndarray  # (T, 3) rows of the points, anticlockwise
     areas: np.ndarray  # (T,) mm²
     edges: np.ndarray  # (E, 2) rows of the points along the outline
-    perimeter: float  # mm
+    perimeter: float  # mm, with each side counted as many times as its sparseness
     spacing: float  # mm between neighbouring points
     gap: float  # mean distance from the outline out to the true edge, were there no noise
     noise: float  # standard deviation of a point's position, mm
@@ -75,6 +75,21 @@ class Outline:
         "The triangles and the rim; a negative rim takes away half of the area at most."
         inner = self.areas.sum()
         return float(max(inner + self.rim * self.perimeter, inner / 2))
+
+# %% ../../nbs/api/geometry/outlines.ipynb #7d1567ec
+# Set on simulated leaves, and on halves of the tuning plants' scans
+_NEAR, _AROUND = 4, 15  # the neighbour that gives a point's spacing; those whose median is taken
+_CHANCE_RATIOS = (1.4, 1.8)  # a sparseness up to the first is ignored, and from the second is whole
+
+
+def _sparseness(places: np.ndarray) -> np.ndarray:
+    "(N,) how many times wider than usual the spacing is around each of `places`; at least 1."
+    if len(places) <= 2 * _AROUND:
+        return np.ones(len(places))
+    distances, neighbours = KDTree(places).query(places, _AROUND)
+    spacings = np.median(distances[neighbours, _NEAR], axis=1)
+    ratios = spacings / (np.median(spacings) + 1e-30)
+    return 1 + (ratios - 1) * np.interp(ratios, _CHANCE_RATIOS, [0, 1])
 
 # %% ../../nbs/api/geometry/outlines.ipynb #2523a117
 LOOSE, TIGHT = 4.0, 2.4  # spacings: the longest side that stops peeling, and peeling harder
@@ -99,24 +114,27 @@ def find_outline(
     areas = np.abs(first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
     if scale is not None:
         areas *= scale[triangles].mean(axis=1)
+    sparseness = _sparseness(places)
+    stretch = sparseness[sides].max(axis=2)  # (T, 3)
+    real_lengths, lengths = lengths, lengths / stretch  # as if the cloud were evenly dense
+    even_areas = areas / stretch.mean(axis=1) ** 2
     spacing = max(float(np.quantile(lengths.max(axis=1), _SIDE_QUANTILE)) / _SIDE_SPACINGS, 1e-9)
 
     inside = _peel(neighbours, lengths > LOOSE * spacing)
     kept = inside[:-1]
     border = kept[:, None] & ~inside[neighbours]  # (T, 3) the sides on the outline
     perimeter = max(lengths[border].sum(), 1e-9)
-    area = areas[kept].sum()
+    area = even_areas[kept].sum()
 
     twins = (lengths < _TWINS_WITHIN * spacing).sum() / 2  # each side is in two triangles
     outer = border.sum() + len(chart) - len(np.unique(triangles[kept]))  # on or beyond the outline
     by_count = area * outer / max(len(chart) - twins - outer, outer) / perimeter
     core = _peel(neighbours, lengths > TIGHT * spacing)[:-1]
-    loss = (area - areas[core].sum()) / perimeter
+    loss = (area - even_areas[core].sum()) / perimeter
     by_roughness = _gap_by_roughness(loss, lengths, spacing, noise)
     gap = max(min(by_count, by_roughness, spacing), 0)
 
     piece = _regions(neighbours, kept[:, None] & ~border)[:-1]
     pieces = int((np.bincount(piece[kept]) >= kept.sum() / _PIECE_ONE_IN).sum())
-    return Outline(
-        triangles[kept], areas[kept], sides[border], perimeter, spacing, gap, noise, pieces
-    )
+    rimmed = max((real_lengths * stretch)[border].sum(), 1e-9)
+    return Outline(triangles[kept], areas[kept], sides[border], rimmed, spacing, gap, noise, pieces)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from ..geometry.clouds import standard_order
 from .clean import clean
 from .findings import Finding, act_on
 from .link import repair_ids
@@ -21,7 +22,7 @@ from .mirror import find_mirrored
 from .scale import find_other_units, find_thin_stem, refuse_sizes
 from .screen import find_misfitting, find_missing
 from .thin import USUAL_POINTS, thin
-from ..scans import Doubt, DoubtWarning, PlantSeries, ScanError
+from ..scans import IGNORE, Doubt, DoubtWarning, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #fc2d0f75
 # Round figures, with no record of tuning
@@ -70,6 +71,12 @@ def _overruled(series: PlantSeries, links: Sequence[Link]) -> list[Doubt]:
     return doubts if rare else []
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #5228368f
+def _in_standard_order(scan: Scan) -> Scan:
+    "`scan` without dependence on the order of its rows, or on points that are to be ignored."
+    scan = scan.select(scan.organs != IGNORE) if scan.organ_ids else scan
+    return scan.select(standard_order(scan.points)) if len(scan) else scan
+
+
 def _screen(
     linked: PlantSeries,
     links: Sequence[Link],
@@ -113,6 +120,7 @@ def prepare_series(
         corrections = list(corrections)  # they may be needed more than once
     series = series.without_labels() if relabel else series
     series = thin(series, max(max_points, USUAL_POINTS))
+    series = series.with_scans(map(_in_standard_order, series))
     handled: set[tuple[float, str]] = set()  # days and kinds, so that no repair is made twice
 
     def is_fault(finding: Finding) -> bool:
@@ -152,7 +160,8 @@ def require_growth(series: PlantSeries) -> None:
         lost = "".join(f"\n  {doubt}" for doubt in series.doubts)
         raise ScanError(
             f"{series.name} has only one labelled scan ({series[0].title}), and growth needs at "
-            f"least two. Add a labelled scan from another day.{lost}"
+            "least two. Add a labelled scan from another day, or measure this one with `growfields "
+            f'measure` or GrowField("frames").{lost}'
         )
     if sum(len(scan.organ_ids) for scan in series) == len(series.organ_ids):
         raise ScanError(

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['SPINE_POINTS', 'SPINE_NEIGHBOURS', 'FAR_SHARE', 'STATIONS', 'MIDRIB_DEGREES', 'END_POINTS', 'END_REACH',
            'MOST_END_REACH', 'END_MARGIN', 'SECTION_POINTS', 'WIDTH_SMOOTHING', 'WIDTH_SMOOTHING_LIMITS',
-           'EDGE_ERROR_PER_SPACING', 'EDGE_ERROR_PER_SCATTER', 'ERROR_FLOORS', 'ERROR_WEIGHTS', 'ENOUGH_FOR_AREA',
-           'THICKEST', 'MAX_POINTS', 'THINNEST', 'LeafShape', 'measure_leaf']
+           'EDGE_ERROR_PER_SPACING', 'EDGE_ERROR_PER_SCATTER', 'ERROR_FLOORS', 'ERROR_WEIGHTS',
+           'EDGE_ERROR_PER_THICKNESS', 'ENOUGH_FOR_AREA', 'THICKEST', 'MAX_POINTS', 'THINNEST', 'LeafShape',
+           'measure_leaf']
 
 # %% ../../nbs/api/traits/leaves.ipynb #f65f28f3
 from dataclasses import dataclass
@@ -106,6 +107,7 @@ EDGE_ERROR_PER_SCATTER = 0.5
 ERROR_FLOORS = {"area_mm2": 0.015, "length_mm": 0.005, "width_mm": 0.015}
 ERROR_WEIGHTS = {"area_mm2": 0.25, "length_mm": 1.6, "width_mm": 0.7}
 # Round figures
+EDGE_ERROR_PER_THICKNESS = 2.0  # the blade may lie anywhere between the two faces
 ENOUGH_FOR_AREA = 30  # points
 THICKEST = 0.1  # scatter about the mid-surface, over the width
 
@@ -152,6 +154,14 @@ class LeafShape(OrganShape):
         return float(np.degrees(self._average(slopes)))
 
     @property
+    def basal_share(self) -> float:
+        "The share of its area that lies in the half nearer to its base."
+        outline = self.sheet.outline
+        along = self.sheet.chart[outline.triangles, 0]
+        basal = along.mean(axis=1) < (along.min() + along.max()) / 2
+        return float(outline.areas[basal].sum() / outline.areas.sum())
+
+    @property
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:
         "(V, 3) vertices and (T, 3) triangles. It stops at the outermost points, so lacks the rim."
         used, triangles = np.unique(self.sheet.outline.triangles, return_inverse=True)
@@ -163,10 +173,12 @@ class LeafShape(OrganShape):
         outline = self.sheet.outline
         edge = EDGE_ERROR_PER_SPACING * outline.spacing + outline.gap
         edge += EDGE_ERROR_PER_SCATTER * self.sheet.scatter
+        faces = np.sqrt(max(self.sheet.scatter**2 - outline.noise**2, 0))  # half their distance
+        across = np.hypot(edge, EDGE_ERROR_PER_THICKNESS * faces)
         shares = {
-            "area_mm2": edge * outline.perimeter / self.area,
+            "area_mm2": across * outline.perimeter / self.area,
             "length_mm": edge / self.length,
-            "width_mm": edge / self.width,
+            "width_mm": across / self.width,
         }
         return {
             size: np.hypot(ERROR_FLOORS[size], ERROR_WEIGHTS[size] * shares[size])
@@ -181,6 +193,7 @@ class LeafShape(OrganShape):
                 "area_mm2": self.area,
                 "width_mm": self.width,
                 "inclination_deg": self.inclination,
+                "basal_share": self.basal_share,
             }
         return sizes
 

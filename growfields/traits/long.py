@@ -11,12 +11,16 @@ import pandas as pd
 from ..scans import FORMS
 
 # %% ../../nbs/api/traits/long.ipynb #46ea6144
-_SLOPE = "Slope of a monotone cubic through the logarithms of the measurements"
-_SIGMOID = "Richards curve through the measurements"
+_SLOPE = "Slope of the growth curve through all of the organ's scans"
+_SIGMOID = "Growth curve through all of the leaf's scans; only a lower bound if not yet seen"
 VARIABLES = {  # column: trait, method, unit
     "area_mm2": ("Leaf area", "One side of a smooth surface fitted to the points", "mm2"),
     "length_mm": ("Organ length", "Arc of the midrib, or of the main stem", "mm"),
     "width_mm": ("Leaf width", "Longest surface section across the midrib", "mm"),
+    "scan_area_mm2": ("Leaf area in one scan", "What that day's scan shows alone", "mm2"),
+    "scan_length_mm": ("Organ length in one scan", "What that day's scan shows alone", "mm"),
+    "scan_width_mm": ("Leaf width in one scan", "What that day's scan shows alone", "mm"),
+    "seen_share": ("Share of leaf area seen", "The scan's area over the growth curve's", "ratio"),
     "growth_rate_mm2_per_day": ("Absolute growth rate of leaf area", _SLOPE, "mm2/day"),
     "relative_rate_per_day": ("Relative growth rate of leaf area", _SLOPE, "1/day"),
     "elongation_mm_per_day": ("Elongation rate", _SLOPE, "mm/day"),
@@ -57,7 +61,7 @@ def _observations(table: pd.DataFrame, variable: str) -> pd.DataFrame:
         source=table.get("source", "measured"),
     )
     explained = (rows.flag != "") & ~rows.kind.isin(["stem", "fruit"])  # those lack most traits
-    return rows[rows.value.notna() | explained]
+    return rows[rows.value.notna() | rows.low.notna() | explained]
 
 
 def long_table(

@@ -107,6 +107,6 @@ class ThermalTime:
         "`table` with `thermal_time_cd`, and each of its daily rates per degree-day too."
         before, after = ((table.day + side).clip(*self.days[[0, -1]]) for side in (-0.5, 0.5))
         warmth = (self(after) - self(before)) / (after - before)  # over the day around each row
-        rates = table.filter(regex="_per_day$").div(warmth.where(warmth > 0), axis=0)
+        rates = table.filter(regex="_per_day(_low|_high)?$").div(warmth.where(warmth > 0), axis=0)
         rates.columns = rates.columns.str.replace("_per_day", "_per_cd")
         return table.assign(thermal_time_cd=self(table.day), **rates)
