@@ -47,6 +47,7 @@ website:
       title: Results
       contents:
         - results/accuracy.ipynb
+        - results/curves.ipynb
         - results/speed.ipynb
         - results/segmentation.ipynb
         - results/methods.ipynb
@@ -67,6 +68,7 @@ website:
           contents:
             - api/model/frames/ends.ipynb
             - api/model/frames/index.ipynb
+            - api/model/frames/forms.ipynb
             - api/model/frames/timeline.ipynb
             - api/model/frames/*
         - section: The field
@@ -79,7 +81,24 @@ website:
             - api/model/field/*
         - { section: Forecasts, contents: [api/model/forecast/trends.ipynb, api/model/forecast/*] }
         - { section: Training networks, contents: [api/learning/*] }
-        - { section: Traits, contents: [api/traits/tables.ipynb, api/traits/*] }
+        - section: Traits
+          contents:
+            - api/traits/tables.ipynb
+            - api/traits/plants.ipynb
+            - api/traits/shapes.ipynb
+            - api/traits/leaves.ipynb
+            - api/traits/stems.ipynb
+            - api/traits/fruit.ipynb
+            - api/traits/shadows.ipynb
+            - api/traits/sigmoids.ipynb
+            - api/traits/evidence.ipynb
+            - api/traits/curves.ipynb
+            - api/traits/views.ipynb
+            - api/traits/measured.ipynb
+            - api/traits/modelled.ipynb
+            - api/traits/rates.ipynb
+            - api/traits/growth.ipynb
+            - api/traits/*
         - { section: Figures, contents: [api/viz/*] }
         - { section: Many plants, contents: [api/batch/*] }
         - { section: Evaluation, contents: [api/evaluation/*] }

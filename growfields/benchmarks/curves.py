@@ -127,7 +127,7 @@ GROWN_WITHIN = 0.1  # of its last lengths: from its first scan that close, a lea
 def _odd_and_even(series: PlantSeries) -> pd.DataFrame:
     "For each leaf and day within both halves: their log `difference`, and the `allowed` one."
     halves = [measure_series(series[start::2], False, "surface").curves for start in (0, 1)]
-    rows = []
+    rows: list[tuple[float, float]] = []
     for key in sorted(halves[0].keys() & halves[1].keys()):
         curves = [half[key] for half in halves]
         if key[1] == "area_mm2" and min(len(curve.days) for curve in curves) >= FEWEST_SCANS:

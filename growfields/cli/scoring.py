@@ -26,7 +26,7 @@ def benchmark(
         Literal["fit", "material", "curves", "speed"],
         typer.Option(
             help="fit: accuracy, time and memory. material: tracking on simulated plants, with the "
-            "field and without. curves: growth curves, also on the simulations logistic, halt and wilt. "
+            "field and without. curves: growth curves, also for logistic, halt and wilt. "
             "speed: against the paper's recipe."
         ),
     ] = "fit",

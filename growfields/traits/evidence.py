@@ -17,7 +17,7 @@ from .sigmoids import STEEPNESSES, Sigmoids, sigmoid_grid
 
 # %% ../../nbs/api/traits/evidence.ipynb #3af6b565
 # Set on the tuning plants, so that curves from odd and from even scans agree within their intervals
-USUAL_SCATTER = 0.025  # of a log size, besides the error that its own points show
+USUAL_SCATTER = 0.03  # of a log size, besides the error that its own points show
 SCATTERS = np.geomspace(0.2, 5, 8)  # the candidates for m
 SCATTER_PRIOR = softmax(-0.5 * (np.log(SCATTERS) / 0.6) ** 2)  # near 1, within a factor of about 2
 

@@ -19,7 +19,7 @@ def log_share(
 
 # %% ../../nbs/api/traits/sigmoids.ipynb #5689cab1
 TO_COME = np.geomspace(0.005, 9, 20)  # from a grown leaf to a bud of 1/8,000 its final size
-SHAPES = np.array([0.01, 0.4, 1, 2])  # chosen on the tuning plants
+SHAPES = np.array([0.01, 0.15, 0.45, 1])  # chosen on the tuning plants
 STEEPNESSES = 16  # on the grid; more only cost time
 SLOWEST = 0.5  # per length of the series
 FASTEST = 4.0  # per usual gap between scans

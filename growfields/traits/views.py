@@ -62,7 +62,7 @@ def _suspects(readings: Readings, odd: np.ndarray, scanned: np.ndarray) -> np.nd
     logs, count = readings.logs, len(readings.logs)
     dips = np.r_[0, (logs[:-2] + logs[2:]) / 2 - logs[1:-1], logs[-2] - logs[-1]]
     short = np.zeros(count)
-    for index in np.flatnonzero((odd > SUSPECT_ODDNESS) | (dips > SUSPECT_DIP)):
+    for index in np.flatnonzero((odd > SUSPECT_ODDNESS) | (dips > SUSPECT_DIP)).tolist():
         short[index] = _falls_short(readings, index, dips < PLAIN_DIP, scanned)
     if short[-1] < LAST_SCAN_EVIDENCE:
         short[-1] = 0
