@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_linking import same_ids
 
 from growfields import link_organs, segment
 from growfields.datasets import synthetic_plant
@@ -55,6 +54,15 @@ def only(plant, *organs):
     return plant.with_scans(scan.select(np.isin(scan.organs, organs)) for scan in plant)
 
 
+def same_ids(first, second):
+    "Whether each point has one id in both series, in whatever order they list their points."
+
+    def ids(scan):
+        return scan.organs[np.lexsort(scan.points.T)]
+
+    return all(np.array_equal(ids(a), ids(b)) for a, b in zip(first, second, strict=True))
+
+
 PLANTS = {
     "renumbered": renumbered(SEEDLING),
     "bushy": bushy(),
@@ -100,7 +108,7 @@ def test_bad_scans_of_a_bushy_plant_are_repaired_or_left_out_whole():
     for factors, days in [(0.1, []), ([-1, 1, 1], [6])]:
         repaired, mirrored = prepared_with(replace(plant[2], points=plant[2].points * factors))
         assert same_ids(repaired, plant) and mirrored == days
-        np.testing.assert_allclose(repaired[2].points, plant[2].points)
+        np.testing.assert_allclose(np.sort(repaired[2].points, 0), np.sort(plant[2].points, 0))
         assert mirrored_days(repaired, prepare_series(repaired)[0]) == []
     enlarged, _ = prepared_with(replace(plant[2], points=plant[2].points * 1.3))
     assert 6 not in enlarged.days and enlarged.doubts[0].cause.startswith(LEFT_OUT)

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from test_cli import run
 
 from growfields import GrowField, PlantSeries, Scan, read_series, segment
-from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.benchmarks import segmentation
+from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.evaluation.split import TEST_PLANTS, UNTUNED_PLANTS
 from growfields.geometry import ground
 from growfields.prepare.segmenting import series as over_time

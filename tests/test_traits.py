@@ -12,8 +12,8 @@ from growfields.scans import GrowFieldsError, PlantSeries, QueryError, Scan, Sca
 from growfields.traits.growth import leaf_table, phyllochron
 from growfields.traits.leaves import measure_leaf
 from growfields.traits.long import long_table
-from growfields.traits.plants import shadow_area
 from growfields.traits.measured import SIZES
+from growfields.traits.plants import shadow_area
 from growfields.traits.tables import trait_table, trait_tables
 
 

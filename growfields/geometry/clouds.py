@@ -36,6 +36,8 @@ def nearest_part(points: np.ndarray, distances: np.ndarray, share: float) -> np.
 # %% ../../nbs/api/geometry/clouds.ipynb #6c1f4dea
 def standard_order(points: np.ndarray) -> np.ndarray:
     "(N,) rows that put `points` in one order, however they were listed or moved."
+    if not len(points):
+        return np.zeros(0, int)
     rows = np.lexsort(points.T)  # which settles ties, and the rounding of the mean
     distances = np.linalg.norm(points[rows] - points[rows].mean(axis=0), axis=1)
     return np.random.default_rng(0).permutation(rows[distances.argsort(kind="stable")])

@@ -74,7 +74,7 @@ def _overruled(series: PlantSeries, links: Sequence[Link]) -> list[Doubt]:
 def _in_standard_order(scan: Scan) -> Scan:
     "`scan` without dependence on the order of its rows, or on points that are to be ignored."
     scan = scan.select(scan.organs != IGNORE) if scan.organ_ids else scan
-    return scan.select(standard_order(scan.points)) if len(scan) else scan
+    return scan.select(standard_order(scan.points))
 
 
 def _screen(

@@ -27,8 +27,8 @@ FEWEST_SIZES = 3  # for any figure beyond a bound
 MOST_TO_COME = 0.35  # in log size: the most growth that may follow the last scan, in 95% of draws
 PEAK_SEEN = 0.8  # share of the draws whose peak must lie among the scans
 WIDEST_PEAK = 2.0  # the high end of a peak rate's interval, over its low end
-LARGEST_STEP = 0.55  # share of its size that a leaf may gain between two scans, and show a peak
-SLOWED = 0.5  # share of the peak rate, below which the last rate must be
+LARGEST_STEP = 0.55  # share of its size that the peak rate may add from one scan to the next
+SLOWED = 0.35  # share of the peak rate, below which the last rate must be
 GROWN = 0.06  # in log size: a leaf that gained less was grown before its first scan
 FINE_DAYS = 60  # on which a curve is searched; more only cost time
 
@@ -64,7 +64,10 @@ def _why_no_peak(curve: Curve, gain: float, peaks: np.ndarray) -> str:
     if early + late > 1 - PEAK_SEEN:
         return "fastest before its first scan" if early > late else "peak rate not yet passed"
     sizes = np.exp(curve.logs(curve.days).mean(axis=0))
-    if high > WIDEST_PEAK * low or np.diff(sizes).max() > LARGEST_STEP * sizes.max():
+    if (
+        high > WIDEST_PEAK * low
+        or low * np.median(np.diff(curve.days)) > LARGEST_STEP * sizes.max()
+    ):
         return "scans too few or too scattered for a peak rate"
     return ""
 

@@ -59,10 +59,11 @@ SHORT_ERROR = 0.5
 Curves = dict[tuple[int, str], Curve]  # by organ and size
 
 
-def _discounted(readings: Readings, short: np.ndarray, size: str) -> Readings:
-    "`readings` of `size`, with those that the (T,) mask `short` marks raised, and far less sure."
-    logs = np.where(short, readings.logs + SHORTFALL[size], readings.logs)
-    return replace(readings, logs=logs, errors=np.where(short, SHORT_ERROR, readings.errors))
+def _discounted(readings: Readings, views: np.ndarray, size: str) -> Readings:
+    "`readings` of `size`, with those whose `views` are not whole put roughly right, and unsure."
+    shifts = np.select([views == "whole", views == "swollen"], [0, -1], 1) * SHORTFALL[size]
+    errors = np.where(views == "whole", readings.errors, SHORT_ERROR)
+    return replace(readings, logs=readings.logs + shifts, errors=errors)
 
 
 def _size_curves(table: pd.DataFrame, size: str, scanned: np.ndarray) -> Curves:
@@ -73,8 +74,7 @@ def _size_curves(table: pd.DataFrame, size: str, scanned: np.ndarray) -> Curves:
     readings = {organ: readings_of(rows, size) for organ, rows in organs.items()}
     views = {organ: rows["view"].to_numpy() for organ, rows in organs.items()}
     evidence = [
-        weigh(_discounted(readings[organ], views[organ] != "whole", size), scanned)
-        for organ in organs
+        weigh(_discounted(readings[organ], views[organ], size), scanned) for organ in organs
     ]
     curves = {}
     for organ, curve in zip(organs, fit_curves(evidence)):

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from tqdm.auto import tqdm
 
-from ...geometry.clouds import point_spacing
+from ...geometry.clouds import point_spacing, standard_order
 from ...geometry.ground import thin_above_soil
 from ...geometry.paths import cheapest_path
 from ...io.limits import check_count
@@ -149,6 +149,9 @@ def label_missing(
             "segmenter cannot find: it knows only one stem and its leaves. Label that scan, or "
             "leave it out (segment=False does so in a fit)."
         )
+    orders = {scan.day: standard_order(scan.points) for scan in series}
+    ordered = series.with_scans(scan.select(orders[scan.day]) for scan in series)
+    bare = [scan for scan in ordered if not scan.organ_ids]
     network = load_segmenter(weights)
     predictions, notes = {}, []
     for scan in tqdm(bare, "Segmenting", leave=False, disable=None if progress else True):
@@ -160,7 +163,8 @@ def label_missing(
             notes.append(str(refusal))
     if not predictions:
         return series.with_scans(series, *notes)
-    scans = _label_together(series, predictions)
+    labelled = _label_together(ordered, predictions)
+    scans = {day: scan.select(orders[day].argsort()) for day, scan in labelled.items()}
     source = f"the weights in {Path(weights).name}" if weights else "the built-in segmenter"
     notes.append(f"Labelled {len(scans)} of {len(series)} scans automatically, with {source}.")
     if ignored := sum((scan.organs == IGNORE).sum() for scan in scans.values()):
