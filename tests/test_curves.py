@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.transform import Rotation
 
 from growfields import GrowField, leaf_table, read_series, trait_table, trait_tables
 from growfields.benchmarks.curves import DAYS, curve_scores, logistic, scanned
@@ -146,3 +147,17 @@ def test_intervals_hold_the_measured_areas_of_a_phone_scan(other_scans):
     assert (
         true.between(found.area_mm2_low[true.index], found.area_mm2_high[true.index]).mean() >= 0.75
     )
+
+
+@pytest.mark.parametrize("up", ["z", "-z", "y"])
+def test_a_stated_vertical_gives_the_height_of_a_leaning_plant(plant, up, tmp_path):
+    leaning = Rotation.from_euler("x", 40, degrees=True)
+    scanner = Rotation.from_euler("x", {"z": 0, "-z": 180, "y": -90}[up], degrees=True)
+    for scan in plant[5:]:
+        points = (scanner * leaning).apply(scan.points)
+        np.savetxt(tmp_path / f"day{scan.day:g}.txt", np.c_[points, scan.organs], "%g")
+    series = read_series(tmp_path, up=up)
+    true = leaning.apply(plant[-1].points)[:, 2].max()
+    for scans in (series, series[-1:]):
+        assert trait_tables(scans)[1].height_mm.iloc[-1] == pytest.approx(true, abs=2)
+    assert trait_tables(series.replace(up=""))[1].height_mm.iloc[-1] != pytest.approx(true, abs=2)

@@ -48,6 +48,7 @@ GROUPS: dict[str, dict[str, Option]] = {
     "reading": {
         "plant": (str, "Which plant, if the files hold several. Wildcards work.", {}),
         "unit": (str, "Of the coordinates: um, mm, cm, dm, m, in or ft.", {}),
+        "up": (str, "The axis that points up in every scan, if you know it: z, -z, y or -y.", {}),
         "days": (
             object,
             "A day for each file, in the order of their names: 0,2.5,4",

@@ -250,6 +250,7 @@ def read_series(
     *,
     plant: str | None = None,  # which one, if there are several; may hold wildcards
     unit: str | None = None,  # um, mm, cm, dm, m, in or ft
+    up: str | None = None,  # the axis that points up: z, -z, y or -y
     days: Sequence[float] | None = None,  # one for each scan, in the order of the names or the list
     time_format: str | None = None,  # such as "%d%m%Y", "scan{day}" or "t{hour}"
     year: int | None = None,  # of the first scan, for dates that have none
@@ -292,7 +293,9 @@ def read_series(
         notes.append(thinning_note(sum(thinned), max_points or 0, scans))
     known = ", ".join(dict.fromkeys(units))
     start = entries[0].start
-    return PlantSeries(scans, name, notes, metadata, doubts=doubts, unit=known, start=start)
+    return PlantSeries(
+        scans, name, notes, metadata, doubts=doubts, unit=known, up=(up or "").lower(), start=start
+    )
 
 # %% ../../nbs/api/io/series.ipynb #c42f15ae
 def list_plants(

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 # %% ../../nbs/api/learning/optimiser.ipynb #bf354de9
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 MEAN_DECAY = 0.9  # per step, of the running means of the gradient and of its products
 SQUARE_DECAY = 0.95  # likewise, of its square
 PRODUCTS_EVERY, PRODUCTS_AT_FIRST = 2, 10  # steps between updates; first steps that all have one

@@ -29,7 +29,7 @@ from growfields.geometry.poses import (
     unit,
 )
 from .seedling import as_seedling
-from ..scans import STEM, PlantSeries, Scan
+from ..scans import STEM, UP_AXES, PlantSeries, Scan
 
 # %% ../../nbs/api/prepare/register.ipynb #92380a3e
 STEM_POINTS, LEAF_POINTS = 1500, 300  # that are looked at to find the trunk
@@ -43,7 +43,7 @@ def _leaves(scan: Scan, count: int) -> dict[int, np.ndarray]:
     return {organ: sample(scan.organ(organ), count) for organ in scan.organ_ids if organ != STEM}
 
 
-def find_trunk(scan: Scan) -> np.ndarray:
+def find_trunk(scan: Scan, up: np.ndarray | None = None) -> np.ndarray:
     "(2, 3) centres of the lower and upper half of a seedling's stem below its leaves."
     stem = main_body(sample(scan.organ(STEM), STEM_POINTS))
     graph = neighbour_graph(stem)
@@ -52,12 +52,13 @@ def find_trunk(scan: Scan) -> np.ndarray:
         straight = KDTree(np.vstack(leaves)).query(stem)[0]  # a leaf may touch the wrong petiole
         to_leaf = np.minimum(geodesic_distances(graph, joints), DETOUR * straight)
         crown = np.mean([leaf.mean(axis=0) for leaf in leaves], axis=0)
-        foot = (to_leaf + np.linalg.norm(stem - crown, axis=1)).argmax()
+        remoteness = to_leaf + np.linalg.norm(stem - crown, axis=1)
+        foot = remoteness.argmax() if up is None else (stem @ up).argmin()
         heights = geodesic_distances(graph, foot)
         top = max(TRUNK_TOP * np.median(heights[joints]), np.quantile(heights, LEAST_TRUNK))
     else:  # a bare stem has only the scanner's axes to tell its ends apart
         axis = principal_axes(stem)[0]
-        upwards = axis * np.sign(axis[np.abs(axis).argmax()])
+        upwards = axis * np.sign(axis[np.abs(axis).argmax()]) if up is None else up
         heights = geodesic_distances(graph, (stem @ upwards).argmin())
         top = heights.max()
     lower = heights <= top / 2
@@ -172,7 +173,9 @@ def leaf_bases(leaves: list[np.ndarray], remoteness: list[np.ndarray]) -> np.nda
     return np.array([part.mean(axis=0) for part in parts])
 
 
-def stand_on_leaves(leaves: list[np.ndarray]) -> tuple[Pose, np.ndarray]:
+def stand_on_leaves(
+    leaves: list[np.ndarray], known_up: np.ndarray | None = None
+) -> tuple[Pose, np.ndarray]:
     "The upright pose of a plant without a stem, and the (L, 3) bases of its leaves before it."
     bases = np.array([leaf.mean(axis=0) for leaf in leaves])
     pulls = [END_PULL * np.linalg.norm(leaf - leaf.mean(axis=0), axis=1) for leaf in leaves]
@@ -187,7 +190,7 @@ def stand_on_leaves(leaves: list[np.ndarray]) -> tuple[Pose, np.ndarray]:
     rise = headings.mean(axis=0)
     up = np.linalg.eigh(np.outer(rise, rise) - across.T @ across / len(leaves)).eigenvectors[:, -1]
     up = up if up @ rise >= 0 else -up
-    rotation = shortest_turn(choose_up(up[None])[0], UP)
+    rotation = shortest_turn(choose_up(up[None])[0] if known_up is None else known_up, UP)
     return Pose(rotation, -rotation @ bases.mean(axis=0)), bases
 
 # %% ../../nbs/api/prepare/register.ipynb #abf27004
@@ -210,16 +213,19 @@ def _lay_on(scan: Scan, placed: Scan) -> Pose:
 
 def _own_poses(seedling: PlantSeries) -> dict[int, Pose]:
     "The poses of the scans that can be stood up on their own, by index; of one scan at least."
+    known_up = np.array(UP_AXES[seedling.up], float) if seedling.up else None
     if stemmed := [index for index, scan in enumerate(seedling) if STEM in scan.organ_ids]:
         scans = [seedling[index] for index in stemmed]
-        trunks = np.array([find_trunk(scan) for scan in scans])
+        trunks = np.array([find_trunk(scan, known_up) for scan in scans])
         ups = choose_up(unit(trunks[:, 1] - trunks[:, 0]))
+        if known_up is not None:
+            ups[:] = known_up
         upright = [stand_up(scan, up, trunk) for scan, up, trunk in zip(scans, ups, trunks)]
         return dict(zip(stemmed, _face_one_way(scans, upright)))
     fullest = int(np.argmax([len(scan.organ_ids) for scan in seedling]))
     if leaves := list(_leaves(seedling[fullest], ROSETTE_POINTS).values()):
-        return {fullest: stand_on_leaves(leaves)[0]}
-    return {0: Pose(np.eye(3), np.zeros(3))}  # with no stem or leaf, the scanner's frame must do
+        return {fullest: stand_on_leaves(leaves, known_up)[0]}
+    return {0: Pose(shortest_turn(UP if known_up is None else known_up, UP), np.zeros(3))}
 
 # %% ../../nbs/api/prepare/register.ipynb #633bebb2
 def moved_by(series: PlantSeries, poses: Sequence[Pose]) -> PlantSeries:
@@ -236,4 +242,4 @@ def register(series: PlantSeries) -> tuple[PlantSeries, list[Pose]]:
         nearest = min(poses, key=lambda placed: abs(placed - index))
         poses[index] = _lay_on(series[index], series[nearest]).then(poses[nearest])
     ordered = [poses[index] for index in range(len(series))]
-    return moved_by(series, ordered), ordered
+    return moved_by(series, ordered).replace(up="z" if series.up else ""), ordered

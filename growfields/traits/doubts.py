@@ -64,7 +64,7 @@ def _absences(series: PlantSeries) -> Raised:
             yield seen[0], organ, LONE
 
 # %% ../../nbs/api/traits/doubts.ipynb #eb423d8a
-# Set on the tuning plants
+# Chosen by hand, checked on the tuning plants
 SHRINKAGE = 0.1  # in log area
 JUMP = {"area_mm2": 0.3, "length_mm": 0.12}  # in log size; passed by under 1% of real plants' rows
 PACE_MARGIN = 1.5  # times its last rate, at which a leaf may still grow

@@ -22,7 +22,7 @@ from .tables import leaf_ids, trait_table
 
 # %% ../../nbs/api/traits/growth.ipynb #716b62f4
 UNKNOWN = (np.nan, np.nan, np.nan)
-# Set on simulated leaves, so that the intervals that are given hold the truth nine times in ten
+# Round figures, checked on simulated leaves
 FEWEST_SIZES = 3  # for any figure beyond a bound
 MOST_TO_COME = 0.35  # in log size: the most growth that may follow the last scan, in 95% of draws
 PEAK_SEEN = 0.8  # share of the draws whose peak must lie among the scans

@@ -23,7 +23,7 @@ from ..geometry.surfaces import Sheet, fit_sheet
 from .shapes import MIN_POINTS, OrganShape
 
 # %% ../../nbs/api/traits/leaves.ipynb #1f3abbfb
-# Set by trial on simulated leaves of known size
+# Chosen by hand, checked on simulated leaves of known size
 SPINE_POINTS = 300
 SPINE_NEIGHBOURS = 10  # of each point, through which distances are measured
 FAR_SHARE = 0.08  # of those points, whose centre ends the spine
@@ -53,7 +53,7 @@ def _sections(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
     return along[met], edges[met]
 
 # %% ../../nbs/api/traits/leaves.ipynb #2b8fe442
-# Set by trial on simulated leaves of known size
+# Chosen by hand, checked on simulated leaves of known size
 MIDRIB_DEGREES = (1, 5)  # of its polynomial: one for each time that the width fits the length
 END_POINTS = 5  # next to the last, that show how thinly an end is sampled
 END_REACH = 1.5  # times the outline's gap over its spacing: the share of their distance to add
@@ -84,7 +84,7 @@ def _midrib(sheet: Sheet, along: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/api/traits/leaves.ipynb #eba40e1c
 SECTION_POINTS = 13  # along which a section is followed; more only cost time
-# Set by trial on simulated leaves of known size
+# Chosen by hand, checked on simulated leaves of known size
 WIDTH_SMOOTHING = 1.5  # point spacings
 WIDTH_SMOOTHING_LIMITS = (0.02, 0.07)  # as shares of the length
 
@@ -101,7 +101,7 @@ def _width(sheet: Sheet, along: np.ndarray, edges: np.ndarray, length: float) ->
     return float(max(widest + 2 * outline.rim - outline.gap / 2, widest / 2))
 
 # %% ../../nbs/api/traits/leaves.ipynb #2b00e3a8
-# Set so that the intervals hold 90% of simulated leaves' true sizes
+# Chosen by hand, checked on simulated leaves of known size
 EDGE_ERROR_PER_SPACING = 0.3
 EDGE_ERROR_PER_SCATTER = 0.5
 ERROR_FLOORS = {"area_mm2": 0.015, "length_mm": 0.005, "width_mm": 0.015}

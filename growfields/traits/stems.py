@@ -52,7 +52,7 @@ class StemShape(OrganShape):
         return distance, node, unit(above - below)
 
 # %% ../../nbs/api/traits/stems.ipynb #5fb0c284
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 RIVAL_SHARE = 0.6  # a rival branch is at least this long, beside the trunk above its fork
 HIGHEST_FORK = 0.93  # share of the trunk's length; above it there is only the apex
 RIVAL_POINTS = 5  # on such branches, at the least
@@ -74,7 +74,7 @@ def _length_to_last_fork(
 
 # %% ../../nbs/api/traits/stems.ipynb #d7715ec5
 STEM_POINTS = 1200  # that are looked at; more only cost time
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 DETOUR_COST = 0.78  # per mm travelled, against 1 for each mm gained; gives the 35°
 TRUNK_RADII = 4  # a trunk's points are no further out than this many times the lower quartile,
 TRUNK_SLACK = 0.015  # plus this share of its length

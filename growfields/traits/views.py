@@ -81,7 +81,7 @@ def _suspects(readings: Readings, odd: np.ndarray, scanned: np.ndarray) -> np.nd
 
 # %% ../../nbs/api/traits/views.ipynb #9e236282
 FEWEST_SCANS = 3  # of a blade, for any of them to be judged
-# Set on the tuning plants. The chances of an ordinary day, a poor scan and a dry day,
+# Round figures. The chances of an ordinary day, a poor scan and a dry day,
 DAY_CHANCES = np.array([0.94, 0.03, 0.03])
 # and on each of those, of each of `VIEWS` for a leaf:
 VIEW_CHANCES = np.array(

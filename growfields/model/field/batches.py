@@ -21,7 +21,7 @@ from .examples import Example, clock_times
 from ..settings import Settings
 
 # %% ../../../nbs/api/model/field/batches.ipynb #855ede87
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 DRAWN_PER_KEPT = 4
 ROOM_POWER = 4
 MOST_ROOM = 4  # times the median, or stray points would take all the odds
@@ -40,7 +40,9 @@ def resample(
     return drawn[rng.choice(len(drawn), size, replace=False, p=odds / odds.sum())]
 
 # %% ../../../nbs/api/model/field/batches.ipynb #d7509378
-TARGETS_PER_JOINT_TARGET = 12  # one in this many is a joint; set by trial on the tuning plants
+TARGETS_PER_JOINT_TARGET = (
+    12  # one in this many is a joint; chosen by hand, checked on the tuning plants
+)
 
 
 def _targets(

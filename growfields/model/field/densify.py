@@ -18,7 +18,7 @@ from .examples import Example
 from ..tissue import Step, Tissue
 
 # %% ../../../nbs/api/model/field/densify.ipynb #3d241c19
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 NEIGHBOURS = 8
 SHARES = (-0.15, 0.6)  # a little below zero, so that new points reach the organ's edge too
 
@@ -40,7 +40,7 @@ def between_neighbours(
 
 # %% ../../../nbs/api/model/field/densify.ipynb #eeff6d4e
 BEFORE, AFTER = slice(0, 3), slice(3, 6)  # the columns of a candidate
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 ROOM_NEIGHBOUR = 6  # a point's room is the square of its distance to this neighbour
 MOST_ROOM = 10  # times the median, or stray points would draw all the candidates
 FEWEST_CORNERS = 16  # old points between which candidates are drawn
@@ -68,7 +68,7 @@ def _needed(
     return np.delete(rows, too_close[:, 1], axis=0)
 
 # %% ../../../nbs/api/model/field/densify.ipynb #186aa9c4
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 STRIDES = (16, 6, 2, 1)  # far neighbours first, to reach across holes
 LEAST_GAP = 0.7  # between points, as a share of the spacing wanted
 BARE_SHARE = 0.03  # of the next scan that may be left with no point near it

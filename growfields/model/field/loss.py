@@ -17,7 +17,7 @@ from .siren import VelocityField
 from ..settings import Settings
 
 # %% ../../../nbs/api/model/field/loss.ipynb #a65a5039
-# Set by trial on the tuning plants and on simulated ones
+# Chosen by hand, checked on the tuning plants and on simulated ones
 BASE_WEIGHT = 0.005
 TIP_WEIGHT = 0.1
 SLIDE_WEIGHT = 2.0
@@ -40,7 +40,7 @@ def pinning(moved: Tensor, started: Tensor, scales: Tensor) -> Tensor:
     return ends + SLIDE_WEIGHT * (across + along).mean(dim=1)
 
 # %% ../../../nbs/api/model/field/loss.ipynb #ee0fc36e
-# The plain loss's share of each pull, set by trial on the tuning plants
+# The plain loss's share of each pull, chosen by hand, checked on the tuning plants
 PLAIN_SHARE_AT_START = 0.8
 PLAIN_SHARE_LOST = 0.65  # by the last step
 

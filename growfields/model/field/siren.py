@@ -44,7 +44,8 @@ class Layer(nn.Module):
 
 # %% ../../../nbs/api/model/field/siren.ipynb #1fc49194
 CODE_SPREAD = 0.1  # standard deviation of the codes before training; a round figure
-# With `start_still`, training starts from frames alone. Set by trial on the tuning plants.
+# With `start_still`, training starts from frames alone.
+# Chosen by hand, checked on the tuning plants
 STILL_GAIN = 0.1  # on the velocities, for good
 STILL_START = 0.01  # on the last layer's first weights
 

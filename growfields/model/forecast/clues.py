@@ -15,7 +15,7 @@ from ...geometry.poses import unit
 from ..frames.timeline import Timeline
 
 # %% ../../../nbs/api/model/forecast/clues.ipynb #6afde296
-RECENT_SCANS = 3  # intervals that count as lately; set by trial on the tuning plants
+RECENT_SCANS = 3  # intervals that count as lately; chosen by hand, checked on the tuning plants
 LEAST_GAIN = 0.02  # share of length, so that a plant at rest still has a tempo; a round figure
 
 
@@ -37,7 +37,7 @@ def plant_tempo(timelines: Collection[Timeline], days: np.ndarray) -> float:
     return max(gain, LEAST_GAIN) / (days[-1] - start)
 
 # %% ../../../nbs/api/model/forecast/clues.ipynb #492873e7
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 ELDER_SPAN = 0.3  # how long the elder is followed, in units of 1 / tempo
 FASTEST_ELDER = 6  # times the tempo
 MOST_SHORTFALL = 2  # in log size

@@ -47,7 +47,9 @@ class Curve:
 NO_GROWTH = Curve(np.zeros(2), np.ones(2))
 
 # %% ../../../nbs/api/model/forecast/trends.ipynb #068c9691
-LAG_INTERVALS = 2  # between scans, from which the lag is read; set by trial on the tuning plants
+LAG_INTERVALS = (
+    2  # between scans, from which the lag is read; chosen by hand, checked on the tuning plants
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ def _lag(line: Timeline) -> np.ndarray:
     return (slipped / grown.clip(1e-9)).clip(0, 1)
 
 # %% ../../../nbs/api/model/forecast/trends.ipynb #3e6bdd9b
-# Set by trial on the tuning plants
+# Chosen by hand, checked on the tuning plants
 DROOP_SHARE = 0.5  # of the learned droop, since a wrong bend costs more than a missed one
 PETIOLE_PUSH = np.array([0.4, 0.4, 0.1])  # in the parent's canonical units
 PRIOR_PARTS: dict[Form, str] = {"stalk": "stem", "blade": "leaf", "fruit": "leaf"}

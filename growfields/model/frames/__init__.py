@@ -44,7 +44,7 @@ class Frame:
 
 # %% ../../../nbs/api/model/frames/index.ipynb #302e3fb3
 ROLLS = np.linspace(0, 2 * np.pi, 72, endpoint=False)  # that are tried: one every 5°
-UPPER_SIDE_WEIGHT = 0.3  # set by trial on the tuning plants
+UPPER_SIDE_WEIGHT = 0.3  # chosen by hand, checked on the tuning plants
 
 
 def _roll_costs(spine: Spine, points: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def _measure_from(points: np.ndarray, base: np.ndarray) -> Ends:
     return Ends(points, base, points[furthest].mean(axis=0), along / along[furthest].mean())
 
 # %% ../../../nbs/api/model/frames/ends.ipynb #025e22c3
-# Weights without a unit, set by trial on the tuning plants
+# Weights without a unit, chosen by hand, checked on the tuning plants
 GAP_WEIGHT = 3.0
 FOOT_WEIGHT = 0.2
 LENGTH_PER_SPREAD = 3.5  # a rod is √12 times as long as its standard deviation
@@ -71,7 +71,7 @@ def _base_costs(points: np.ndarray, support: np.ndarray) -> np.ndarray:
     return (GAP_WEIGHT * gaps + FOOT_WEIGHT * from_foot - from_centre) / _rough_length(points)
 
 # %% ../../../nbs/api/model/frames/ends.ipynb #300d16a7
-# Weights without a unit, set by trial on the tuning plants
+# Weights without a unit, chosen by hand, checked on the tuning plants
 TURN_WEIGHT = 0.2
 MOVE_WEIGHT = 0.5  # for moving, and as much again for sinking
 CARRIED_WEIGHT = 5.0  # the further a whole leaf was carried, the less its base's move tells
@@ -96,7 +96,7 @@ def _change_costs(
 # %% ../../../nbs/api/model/frames/ends.ipynb #c9f13c54
 CANDIDATES = 300  # points tried in each scan, besides the cheapest; more only cost time
 BASE_REACH = 0.25  # share of the organ's length within which points join the mean
-BASE_TOLERANCE = 0.04  # a point that costs this much more counts 1/e as much; set by trial
+BASE_TOLERANCE = 0.04  # a point that costs this much more counts 1/e as much; by hand
 
 
 def _mean_base(points: np.ndarray, costs: np.ndarray, chosen: np.ndarray) -> np.ndarray:

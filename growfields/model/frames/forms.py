@@ -17,7 +17,9 @@ from .ends import Ends
 from ...scans import Form
 
 # %% ../../../nbs/api/model/frames/forms.ipynb #646567bf
-CROWN_SHARE = 0.2  # of a stalk's points that make its top part; set by trial on the tuning plants
+CROWN_SHARE = (
+    0.2  # of a stalk's points that make its top part; chosen by hand, checked on the tuning plants
+)
 
 
 def _blade_spine(ends: Ends) -> Spine:
@@ -44,7 +46,7 @@ class Framing:
     least_width: float  # as a share of the length, so that scanner noise is not magnified
 
 
-# The least widths were set by trial on the tuning plants; a fruit takes the stalk's.
+# The least widths were chosen by hand, checked on the tuning plants; a fruit takes the stalk's.
 FRAMINGS: dict[Form, Framing] = {
     "blade": Framing(_blade_spine, has_upper_side=True, least_width=0.01),
     "stalk": Framing(_stalk_spine, has_upper_side=False, least_width=0.05),

@@ -65,7 +65,8 @@ def _slerp(first: np.ndarray, second: np.ndarray, u: float) -> np.ndarray:
     return (start * Rotation.from_rotvec(u * (start.inv() * end).as_rotvec())).as_quat()
 
 # %% ../../../nbs/api/model/frames/timeline.ipynb #26ebb379
-# Leads, set on held-out scans of the tuning plants. Growth is the gain in log length, from 0 to 1.
+# Leads, checked on held-out scans of the tuning plants.
+# Growth is the gain in log length, from 0 to 1.
 BEND_LEAD = 1.3
 BEND_LEAD_PER_GROWTH = 2.0
 LENGTH_LEAD_PER_GROWTH = 0.8
