@@ -2148,6 +2148,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'growfields/traits/curves.py'),
                                           'growfields.traits.curves._borrowed': ( 'api/traits/curves.html#_borrowed',
                                                                                   'growfields/traits/curves.py'),
+                                          'growfields.traits.curves._corrections': ( 'api/traits/curves.html#_corrections',
+                                                                                     'growfields/traits/curves.py'),
                                           'growfields.traits.curves._draw': ('api/traits/curves.html#_draw', 'growfields/traits/curves.py'),
                                           'growfields.traits.curves._normal': ( 'api/traits/curves.html#_normal',
                                                                                 'growfields/traits/curves.py'),

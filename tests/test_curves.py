@@ -11,6 +11,8 @@ from growfields import GrowField, leaf_table, read_series, trait_table, trait_ta
 from growfields.benchmarks.curves import DAYS, curve_scores, logistic, scanned
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.scanner import as_shell, as_voxels, seen_from
+from growfields.traits.curves import fit_curves
+from growfields.traits.evidence import Readings, weigh
 from growfields.traits.measured import SIZES
 
 
@@ -161,3 +163,11 @@ def test_a_stated_vertical_gives_the_height_of_a_leaning_plant(plant, up, tmp_pa
     for scans in (series, series[-1:]):
         assert trait_tables(scans)[1].height_mm.iloc[-1] == pytest.approx(true, abs=2)
     assert trait_tables(series.replace(up=""))[1].height_mm.iloc[-1] != pytest.approx(true, abs=2)
+
+
+def test_a_long_series_of_noisy_scans():
+    rng, days = np.random.default_rng(0), np.linspace(0, 12, 400)
+    true = 900 / (1 + np.exp(4 - 0.8 * days))
+    readings = Readings(days, np.log(true) + rng.normal(0, 0.04, 400), np.zeros(400))
+    [curve] = fit_curves([weigh(readings, days)])
+    assert np.abs(curve.logs(days).mean(axis=0) - np.log(true)).mean() < 0.01

@@ -25,7 +25,7 @@ from growfields.traits.evidence import (
 from .sigmoids import STEEPNESSES, Sigmoids
 
 # %% ../../nbs/api/traits/curves.ipynb #7ba92da4
-DRAWS = 400  # their chance error is a twentieth of a standard deviation
+DRAWS = 400  # more only cost time
 ENDS = [0.05, 0.95]  # of a 90% interval
 MOMENT = 1e-4  # share of the organ's scanned life, over which a rate is taken
 
@@ -90,11 +90,27 @@ UNKNOWN_LEVEL = 1e3  # variance of ln K before the scans: as good as infinite
 LASTING_SHARE = 0.3  # of a scan's own error, as a standard deviation; set on simulated leaves
 
 
+def _corrections(
+    misses: np.ndarray,  # (N, T) of N draws from the measured log sizes
+    effects: np.ndarray,  # (N, 2, T) of their nudges
+    walk: np.ndarray,  # (2T − 1,) the variance of their departure, on the knots
+    noise: np.ndarray,  # (T,) standard deviations
+) -> tuple[np.ndarray, np.ndarray]:
+    "The least changes to their (N, 2) nudges and (N, 2T − 1) levels that explain the `misses`."
+    shared = UNKNOWN_LEVEL + np.minimum(walk[:, None], walk[::2])  # covariance of knots and scans
+    precision = np.linalg.inv(shared[::2] + np.diag(noise**2))
+    weighted = effects @ precision
+    nudges = np.linalg.solve(np.eye(2) + weighted @ effects.mT, weighted @ misses[..., None])
+    left = misses - (nudges.mT @ effects)[:, 0]
+    return nudges[..., 0], left @ precision @ shared.T
+
+
 def _draw(evidence: Evidence, chances: np.ndarray) -> Curve:
     "Draws in proportion to `chances`, which has the shape of the evidence's table."
     readings, rng = evidence.readings, np.random.default_rng(0)
     running = chances.ravel().cumsum()
-    picks = np.searchsorted(running, (np.arange(DRAWS) + 0.5) / DRAWS * running[-1])
+    shares = (np.arange(DRAWS // 2) + 0.5) / (DRAWS // 2)
+    picks = np.searchsorted(running, shares * running[-1]).repeat(2)  # one for each opposite pair
     rows, departures, scatters = np.unravel_index(
         picks, (len(evidence.sigmoids.shape), *chances.shape[2:])
     )
@@ -102,23 +118,21 @@ def _draw(evidence: Evidence, chances: np.ndarray) -> Curve:
     basis = sigmoids.at(readings.days - readings.days[0])
     own, effects = basis[:, 0], basis[:, 1:]  # (DRAWS, T), and (DRAWS, 2, T) of the nudges
     variances = evidence.walks[departures]  # (DRAWS, 2T − 1)
-    noise = SCATTERS[scatters, None] * readings.noise
 
     nudges = _normal(rng, 2)
     steps = np.sqrt(np.diff(variances, prepend=0).clip(0)) * _normal(rng, variances.shape[1])
     levels = readings.logs.mean() + steps.cumsum(axis=1)
-    errors = noise * _normal(rng, len(readings.days))
+    errors = SCATTERS[scatters, None] * readings.noise * _normal(rng, len(readings.days))
     made_up = own + (nudges[:, None] @ effects)[:, 0] + levels[:, ::2] + errors
 
-    shared = UNKNOWN_LEVEL + np.minimum(
-        variances[:, :, None], variances[:, None, ::2]
-    )  # knots, scans
-    covariance = (
-        shared[:, ::2] + effects.mT @ effects + noise[:, None] ** 2 * np.eye(len(readings.days))
-    )
-    weights = np.linalg.solve(covariance, (readings.logs - made_up)[..., None])
-    nudges += (effects @ weights)[..., 0]
-    levels += (shared @ weights)[..., 0] + LASTING_SHARE * readings.errors.min() * _normal(rng, 1)
+    misses = readings.logs - made_up
+    for departure, scatter in sorted(set(zip(departures, scatters))):
+        alike = (departures == departure) & (scatters == scatter)
+        walk, noise = evidence.walks[departure], SCATTERS[scatter] * readings.noise
+        more_nudges, more_levels = _corrections(misses[alike], effects[alike], walk, noise)
+        nudges[alike] += more_nudges
+        levels[alike] += more_levels
+    levels += LASTING_SHARE * readings.errors.min() * _normal(rng, 1)
     return Curve(readings.days, sigmoids, nudges, levels, readings.knots, np.zeros_like(own))
 
 # %% ../../nbs/api/traits/curves.ipynb #b75b9f7d

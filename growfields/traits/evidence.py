@@ -19,7 +19,7 @@ from .sigmoids import STEEPNESSES, Sigmoids, sigmoid_grid
 # Set on the tuning plants, so that curves from odd and from even scans agree within their intervals
 USUAL_SCATTER = 0.03  # of a log size, besides the error that its own points show
 SCATTERS = np.geomspace(0.2, 5, 8)  # the candidates for m
-SCATTER_PRIOR = softmax(-0.5 * (np.log(SCATTERS) / 0.6) ** 2)  # near 1, within a factor of about 2
+SCATTER_PRIOR = softmax(-0.5 * (np.log(SCATTERS) / 0.4) ** 2)  # near 1, within a factor of about 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Readings:
 CALENDAR_WALKS = np.array([0, 0.3])  # standard deviation of a log size, over the whole series
 GROWTH_WALKS = np.array([0.12, 0.3])  # the same, while the organ grows by a factor of e
 CALENDAR_IN_GROWTH = 0.05  # share of the calendar that the clock of growth keeps
-DEPARTURE_PRIOR = np.array([30, 0.5, 2, 0.7]) / 33.2  # for those four, in that order
+DEPARTURE_PRIOR = np.array([30, 1, 1, 2]) / 34  # for those four, in that order
 
 # %% ../../nbs/api/traits/evidence.ipynb #c501cb92
 def _log_evidence(
