@@ -4,11 +4,13 @@
 
 # %% auto #0
 __all__ = ['USUAL_CHANGES', 'SHORTFALLS', 'WITNESSES', 'EXCESSES', 'EVEN_ODDNESS', 'ODDNESS_POWER', 'ODDS_LIMITS',
-           'SUSPECT_ODDNESS', 'SUSPECT_DIP', 'PLAIN_DIP', 'LAST_SCAN_EVIDENCE', 'VIEWS', 'USUAL_ODDNESS', 'USUAL_ROWS',
-           'FEWEST_SCANS', 'DAY_CHANCES', 'VIEW_CHANCES', 'oddness', 'readings_of', 'judge_views']
+           'SUSPECT_ODDNESS', 'SUSPECT_DIP', 'PLAIN_DIP', 'LAST_SCAN_EVIDENCE', 'VIEWS', 'SHORTFALL', 'SHORT_ERROR',
+           'USUAL_ODDNESS', 'USUAL_ROWS', 'FEWEST_SCANS', 'DAY_CHANCES', 'VIEW_CHANCES', 'oddness', 'discounted',
+           'readings_of', 'judge_views']
 
 # %% ../../nbs/api/traits/views.ipynb #c53bc1ec
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -81,6 +83,28 @@ def _suspects(readings: Readings, odd: np.ndarray, scanned: np.ndarray) -> np.nd
     wilted = np.where(dips > SUSPECT_DIP, short, 0)
     return np.c_[np.ones(count), short * spoilt_shape, wilted, large * spoilt_shape]
 
+# %% ../../nbs/api/traits/views.ipynb #2cb820cf
+# Round figures, in log size: such a scan's usual shortfall, and how little it says of the true size
+SHORTFALL = {"area_mm2": 0.3, "length_mm": 0.15, "width_mm": 0.15}
+SHORT_ERROR = 0.5
+
+
+def discounted(readings: Readings, views: np.ndarray, size: str) -> Readings:
+    "`readings` of `size`, with those whose `views` are not whole put roughly right, and unsure."
+    shifts = np.select([views == "whole", views == "swollen"], [0, -1], 1) * SHORTFALL[size]
+    errors = np.where(views == "whole", readings.errors, SHORT_ERROR)
+    return replace(readings, logs=readings.logs + shifts, errors=errors)
+
+
+def _confirmed(rows: pd.DataFrame, views: np.ndarray, scanned: np.ndarray) -> np.ndarray:
+    "The (T,) `views` of one blade's `rows`, less any `hidden` that its curve does not bear out."
+    if "hidden" not in views:
+        return views
+    readings = readings_of(rows, "area_mm2")
+    [curve] = fit_curves([weigh(discounted(readings, views, "area_mm2"), scanned)])
+    shortfalls = curve.logs(readings.days).mean(axis=0) - readings.logs
+    return np.where((views == "hidden") & (shortfalls < SHORTFALLS[0]), "whole", views)
+
 # %% ../../nbs/api/traits/views.ipynb #9e236282
 USUAL_ODDNESS = 0.3  # about the median of the tuning plants' scans
 USUAL_ROWS = 20  # of that oddness, added to a plant's own so that a few cannot set its median
@@ -116,4 +140,7 @@ def judge_views(blades: Mapping[int, pd.DataFrame], scanned: np.ndarray) -> pd.S
         totals = joint.sum(axis=2, keepdims=True)
         kind_of_day = softmax(np.log(DAY_CHANCES) + np.log(totals[..., 0]).sum(axis=0))
         views |= dict(zip(leaves, VIEWS[(kind_of_day @ (joint / totals)).argmax(axis=1)]))
+    for rows in judged:
+        own = np.array([views.get(row, "whole") for row in rows.index])
+        views |= dict(zip(rows.index, _confirmed(rows, own, scanned)))
     return pd.Series(views, dtype=object)
