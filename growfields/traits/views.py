@@ -35,7 +35,7 @@ def oddness(rows: pd.DataFrame) -> np.ndarray:
 # %% ../../nbs/api/traits/views.ipynb #e44a5cf6
 SHORTFALLS = (0.08, 0.8)  # in log area: from just more than scatter to over half the leaf
 WITNESSES = 8  # scans on either side that are consulted; more only cost time
-EXCESSES = (0.15, 1.5)  # likewise; round figures
+EXCESSES = (0.15, 1.5)  # in log area, by which a scan may be too large; round figures
 
 
 def _outlying(
