@@ -14,10 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.offline import get_plotlyjs
 
 from . import __version__
 from .io.atomic import atomic
@@ -26,9 +23,10 @@ from .traits.doubts import doubt_lines
 from .traits.growth import phyllochron
 from .traits.plants import plant_height
 from .viz.animation import animate, paint
-from .viz.colours import day_label, organ_colour
+from .viz.colours import day_label
 from .viz.curves import plot_curves, plot_fit_errors
 from .viz.film import film, film_days, missing_values
+from .viz.pages import number_label, render_page
 
 if TYPE_CHECKING:
     from growfields.core import GrowField
@@ -73,15 +71,6 @@ def _figure_data(results: Results, colours: Iterable[str]) -> dict[str, Any]:
     plain = {name: json.loads(figure.to_json()) for name, figure in figures.items()}
     return {"figures": plain, "paints": packed}
 
-# %% ../nbs/api/report.ipynb #d9c1d5ec
-def _number(value: float) -> str:
-    "`value` as the page shows it."
-    if pd.isna(value):
-        return "–"
-    if abs(value) >= 100:
-        return f"{value:,.0f}"
-    return np.format_float_positional(value, 3, fractional=False, trim="-")
-
 # %% ../nbs/api/report.ipynb #9f2956d6
 _TOTALS = {"leaf_count": "leaves", "leaf_area_mm2": "mm² leaf", "height_mm": "mm tall"}
 
@@ -92,16 +81,22 @@ def _headlines(results: Results) -> list[tuple[str, str, str]]:
     first, last = measured.iloc[0], measured.iloc[-1]
     lines = []
     for column, unit in _TOTALS.items():
-        since = f", from {_number(first[column])}" if len(measured) > 1 else ""
-        lines.append((_number(last[column]), unit, f"on day {day_label(last.day)}{since}"))
+        since = f", from {number_label(first[column])}" if len(measured) > 1 else ""
+        lines.append((number_label(last[column]), unit, f"on day {day_label(last.day)}{since}"))
     paces = {"days a leaf": phyllochron(results.leaves)}
     if results.clock:
         paces["°Cd a leaf"] = phyllochron(results.leaves, results.clock)
     for unit, (pace, low, high) in paces.items():
         if np.isfinite([pace, low, high]).all():
-            lines.append((_number(pace), unit, f"phyllochron, {_number(low)} to {_number(high)}"))
+            lines.append(
+                (
+                    number_label(pace),
+                    unit,
+                    f"phyllochron, {number_label(low)} to {number_label(high)}",
+                )
+            )
     if "error" not in missing_values(results.model):
-        lines.append((_number(results.errors.chamfer_mm2.mean()), "mm²", "mean fit error"))
+        lines.append((number_label(results.errors.chamfer_mm2.mean()), "mm²", "mean fit error"))
     return lines
 
 # %% ../nbs/api/report.ipynb #fd2f558a
@@ -121,21 +116,18 @@ def _organ_rows(results: Results) -> tuple[list[dict[str, Any]], list[dict[str, 
 
 # %% ../nbs/api/report.ipynb #01a6e570
 def write_page(template: str, path: str | Path, **values: Any) -> None:
-    "Fill in `template`.html and `template`.js, within the page that all reports share."
-    jinja = Environment(
-        loader=PackageLoader("growfields"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    jinja.filters.update(number=_number, day=day_label, colour=organ_colour)
-    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = jinja.get_template("page.html").render(page=template, plotly=get_plotlyjs(), **values)
+    "Write what `render_page` makes of `template` and `values`."
+    page = render_page(template, **values)
     with atomic(path) as scratch:
         scratch.write_text(page, "utf-8", errors="replace")
 
 
-def write_report(plant: "GrowField | Results", path: str | Path) -> None:
+def write_report(
+    plant: "GrowField | Results",
+    path: str | Path,
+    experiment: str = "",  # relative address of the folder of its experiment, such as "../.."
+    command: str = "",  # the command line that made it
+) -> None:
     "Write the report of a fitted model, or of its `Results`."
     results = plant if isinstance(plant, Results) else Results.of(plant)
     model, missing = results.model, missing_values(results.model)
@@ -144,6 +136,9 @@ def write_report(plant: "GrowField | Results", path: str | Path) -> None:
     write_page(
         "plant",
         path,
+        plotly_folder=experiment,
+        experiment=experiment,
+        command=command,
         model=model,
         series=model.series,
         settings=asdict(model.settings),

@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -25,3 +27,37 @@ def other_scans():
     if not folder.is_dir():
         pytest.skip("needs the scans from other scanners in $GROWFIELDS_DATA/other_scans")
     return folder
+
+
+@contextmanager
+def launched(name):
+    "The system's own Chromium or Firefox. Firefox has WebGL only on a display, as xvfb-run gives."
+    api = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
+    with api.sync_playwright() as playwright:
+        if name == "firefox":
+            program = shutil.which("firefox-esr")
+            assert program, "needs Debian's firefox-esr on PATH"
+            options = {
+                "channel": "moz-firefox",
+                "firefox_user_prefs": {"webgl.force-enabled": True},
+            }
+        else:
+            program = shutil.which("chromium") or shutil.which("chromium-browser")
+            if not program:
+                pytest.skip("needs chromium on PATH")
+            options = {"args": ["--enable-unsafe-swiftshader"]}
+        with playwright[name].launch(executable_path=program, **options) as running:
+            yield running
+
+
+@pytest.fixture(scope="module")  # no longer: Playwright's event loop would block Dask and Jupyter
+def browser():
+    with launched("chromium") as running:
+        yield running
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def each_browser(request):
+    "For tests/site. A module takes this or `browser`, never both."
+    with launched(request.param) as running:
+        yield running

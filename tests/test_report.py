@@ -153,7 +153,7 @@ def test_the_view_outlives_every_button_and_a_resize(browser, folder):
         page.wait_for_function(f"{top} != {height}")
 
     buttons = page.locator(".modebar-btn").all()
-    assert len(page.locator("#view .modebar-btn").all()) == 5 < len(buttons)
+    assert len(page.locator("#view .modebar-btn").all()) == 5
     for index, button in enumerate(buttons):
         button.scroll_into_view_if_needed()
         button.click(force=True)

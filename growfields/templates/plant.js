@@ -1,3 +1,5 @@
+const { paints } = content;
+const config = { responsive: true, displaylogo: false, showSendToCloud: false, scrollZoom: false };
 // The page has only the figures that its model supports.
 if (figures.area_mm2) draw("curves", "area_mm2");
 ["height_mm", "leaf_area_mm2", "chamfer_mm2"].forEach(name => figures[name] && draw(name, name));

@@ -1,20 +1,9 @@
-"""The slow stage: it needs quarto and chromium on PATH, and skips nothing."""
+"""The slow stage: it needs quarto, chromium and firefox-esr on PATH, and a display."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            args=["--enable-unsafe-swiftshader"],
-        )
 
 
 @pytest.fixture(scope="session")
