@@ -20,6 +20,13 @@ from ..scans import Scan
 RAY_SPACINGS = 2.5  # between rays, in the given scan's spacings, so that few slip through a leaf
 
 
+def _first_in_each(cells: np.ndarray) -> np.ndarray:
+    "The first row of each distinct one of the (N, K) `cells`, which are whole numbers."
+    indices = (cells - cells.min(axis=0)).astype(int)
+    keys = np.ravel_multi_index(tuple(indices.T), indices.max(axis=0) + 1)  # quicker to sort
+    return np.unique(keys, return_index=True)[1]
+
+
 def seen_from(
     scan: Scan,  # dense, since about one point in six is kept from each viewpoint
     viewpoints: ArrayLike,  # (V, 3) mm
@@ -28,15 +35,16 @@ def seen_from(
 ) -> Scan:
     "The points of `scan` that are in sight of each of the `viewpoints`."
     rng, rows, points = np.random.default_rng(seed), [], []
+    spacing = point_spacing(scan.points)
     for eye in np.reshape(viewpoints, (-1, 3)):
         distances = np.linalg.norm(scan.points - eye, axis=1)
         directions = unit(scan.points - eye)
-        angle = RAY_SPACINGS * point_spacing(scan.points) / np.median(distances)
+        angle = RAY_SPACINGS * spacing / np.median(distances)
         forward = unit(directions.mean(axis=0))
         sideways = np.linalg.svd(forward[None])[2][1:]  # two directions square to it
         rays = np.floor(directions @ sideways.T / angle)
         near_first = distances.argsort()
-        hits = near_first[np.unique(rays[near_first], axis=0, return_index=True)[1]]
+        hits = near_first[_first_in_each(rays[near_first])]
         rows.append(hits)
         points.append(eye + directions[hits] * rng.normal(distances[hits], range_noise)[:, None])
     return replace(scan.select(np.concatenate(rows)), points=np.vstack(points))
@@ -54,5 +62,6 @@ def as_shell(scan: Scan, thickness: float, seed: int = 0) -> Scan:
 
 def as_voxels(scan: Scan, side: float) -> Scan:
     "The centre of every cube, `side` mm wide, that holds any of `scan`."
-    cubes, rows = np.unique(np.floor(scan.points / side), axis=0, return_index=True)
-    return replace(scan.select(rows), points=(cubes + 0.5) * side)
+    cubes = np.floor(scan.points / side)
+    rows = _first_in_each(cubes)
+    return replace(scan.select(rows), points=(cubes[rows] + 0.5) * side)

@@ -7,11 +7,15 @@ __all__ = ['SyntheticPlant', 'synthetic_plant']
 
 # %% ../../nbs/api/datasets/synthetic.ipynb #64135931
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from .growth import KnownGrowth, Setbacks
+from .habits import HABITS, plan_organs
+from .organs import PlannedGrowth
 from .species import SPECIES, plan_leaves
 from .truth import SimulatedGrowth
 from ..geometry.poses import Pose
@@ -40,9 +44,9 @@ def _random_pose(rng: np.random.Generator) -> Pose:
 class SyntheticPlant(PlantSeries):
     "Scans of a simulated plant, with the `truth` behind them."
 
-    def __init__(self, scans: Iterable[Scan], name: str, truth: SimulatedGrowth) -> None:
-        super().__init__(scans, name)
-        self.truth = truth
+    def __init__(self, scans: Iterable[Scan], name: str, truth: KnownGrowth) -> None:
+        super().__init__(scans, name, kinds=truth.kinds, parents=truth.parents)
+        self.truth: Any = truth  # a seedling's `SimulatedGrowth`, or a habit's `PlannedGrowth`
 
 
 def _require(valid: bool, remedy: str) -> None:
@@ -54,38 +58,52 @@ _BASAL_LAG = 4.0  # how much older a tip is than its base, with `basal_growth`; 
 
 
 def synthetic_plant(
-    kind: str = "maize",  # or "tomato"
+    kind: str = "maize",  # or "tomato", "rosette", "cereal", "adult maize" or "branching"
     *,
     days: int | ArrayLike = 10,  # that many daily scans from day 0, or the days themselves
     points: int = 5000,  # in each scan, before holes
-    leaves: int | None = None,  # how many have emerged by the last scan; 5 for maize, 6 for tomato
+    leaves: int | None = None,  # that the main stem has put out by the last scan; 5 for maize
     seed: int = 0,
     noise: float = 0.0,  # standard deviation along each axis, mm
     holes: float = 0.0,  # share of each scan's points that is hidden
     random_pose: bool = False,  # turn each scan any way up, and shift it
     shed: int = 0,  # how many of the oldest leaves fall in the second half of the series
     basal_growth: bool = False,  # leaves mature from the tip down, not evenly
+    halt: tuple[float, float]
+    | None = None,  # growth stops on the first day and resumes on the second
+    wilt: float | None = None,  # the day on which the leaves hang down
 ) -> SyntheticPlant:
     "Labelled scans of a simulated plant. A seed fixes the plant, however it is scanned."
-    if kind not in SPECIES:
-        raise GrowFieldsError(f"There is no simulated {kind!r}. Choose from {', '.join(SPECIES)}.")
-    species = SPECIES[kind]
-    leaves = species.leaves if leaves is None else leaves
+    choices: dict[str, Any] = SPECIES | HABITS
+    if kind not in choices:
+        raise GrowFieldsError(f"There is no simulated {kind!r}. Choose from {', '.join(choices)}.")
+    leaves = choices[kind].leaves if leaves is None else leaves
     times = np.sort(np.arange(days) if isinstance(days, int | np.integer) else np.ravel(days))
     has_days = len(times) > 0 and bool(np.isfinite(times).all())
     _require(has_days, "days must be a count above 0 or a list of days")
     _require(points >= 1 and leaves >= 1, "points and leaves must be at least 1")
     _require(noise >= 0 and 0 <= holes < 1, "noise must be 0 or more, and holes from 0 to under 1")
     _require(0 <= shed <= leaves, f"shed must be from 0 to the number of leaves, {leaves}")
+    for_seedlings = f"shed and basal_growth are for {' and '.join(SPECIES)} only"
+    _require(kind in SPECIES or not (shed or basal_growth), for_seedlings)
+    halt = (0, 0) if halt is None else halt
+    in_order = np.shape(halt) == (2,) and -np.inf < halt[0] <= halt[1] < np.inf
+    _require(in_order, "halt must be two days, the earlier first")
+    _require(wilt is None or bool(np.isfinite(wilt)), "wilt must be a day")
 
     planner, scanner, mover = np.random.default_rng(seed).spawn(3)
-    lag = _BASAL_LAG if basal_growth else 0.0
-    truth = SimulatedGrowth(species, plan_leaves(species, times, leaves, shed, lag, planner))
+    lag, setbacks = _BASAL_LAG if basal_growth else 0.0, Setbacks(halt, wilt)
+    truth: KnownGrowth
+    if kind in SPECIES:
+        plan = plan_leaves(SPECIES[kind], times, leaves, shed, lag, planner)
+        truth = SimulatedGrowth(SPECIES[kind], plan, setbacks)
+    else:
+        truth = PlannedGrowth(plan_organs(kind, times, leaves, planner), setbacks)
     scans = []
     for day in times:
         scan = _cut_holes(truth.scan(day, points, scanner), holes, scanner)
         scans.append(Scan(scanner.normal(scan.points, noise), scan.organs, day))
-    truth.series = PlantSeries(scans, f"synthetic {kind}")
+    truth.series = PlantSeries(scans, f"synthetic {kind}", kinds=truth.kinds, parents=truth.parents)
     unmoved = Pose(np.eye(3), np.zeros(3))
     truth.poses = [_random_pose(mover) if random_pose else unmoved for _ in scans]
     seen = [Scan(pose.inverse()(s.points), s.organs, s.day) for s, pose in zip(scans, truth.poses)]

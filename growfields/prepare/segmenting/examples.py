@@ -4,12 +4,10 @@
 
 # %% auto #0
 __all__ = ['JOINT_STEM_POINTS', 'JOINT_LEAF_POINTS', 'SWING', 'RESIZING', 'STIFF_SHARE', 'RESHAPED', 'REMOVED', 'NEVER_REMOVED',
-           'PHASES', 'BENDS', 'BEND_FREQUENCY', 'BEND_HEIGHT', 'STRETCH', 'HOLED', 'MOST_HOLES', 'LARGEST_HOLE',
-           'NOISE_LIMITS', 'KEPT_SHARES', 'SPARSE_SHARES', 'SHARE_CHANCES', 'FEWEST_EXAMPLE_POINTS', 'POT_RADII',
-           'SQUARE', 'WITH_POT', 'LUMPS', 'LUMP_FREQUENCY', 'MOST_LUMP', 'MOST_MOUND', 'MOST_ROUGHNESS', 'POT_DEPTHS',
-           'HIGHEST_RIM', 'POT_TAPER', 'SOLIDS', 'MOST_SOLIDS', 'JUNK_MM', 'SOLID_STRETCH', 'SOLID_SCATTER',
-           'HOSE_COILS', 'THICKEST_HOSE', 'JUNK', 'POTTED', 'SIMULATED', 'SIMULATED_LEAVES', 'SIMULATED_POINTS',
-           'potted', 'junk', 'examples']
+           'BENDS', 'BEND_FREQUENCY', 'BEND_HEIGHT', 'STRETCH', 'HOLED', 'MOST_HOLES', 'LARGEST_HOLE', 'NOISE_LIMITS',
+           'KEPT_SHARES', 'SPARSE_SHARES', 'SHARE_CHANCES', 'FEWEST_EXAMPLE_POINTS', 'POT_RADII', 'SOLIDS',
+           'MOST_SOLIDS', 'JUNK_MM', 'SOLID_STRETCH', 'SOLID_SCATTER', 'HOSE_COILS', 'THICKEST_HOSE', 'JUNK', 'POTTED',
+           'SIMULATED', 'SIMULATED_LEAVES', 'SIMULATED_POINTS', 'potted', 'junk', 'examples']
 
 # %% ../../../nbs/api/prepare/segmenting/examples.ipynb #ae763fbe
 from collections.abc import Iterator, Sequence
@@ -19,6 +17,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
+from ...datasets.props import PHASES, soil, with_props
 from ...datasets.synthetic import SPECIES, synthetic_plant
 from ...geometry.clouds import point_spacing, sample, total_spread
 from ...geometry.poses import unit
@@ -55,7 +54,6 @@ def _reshaped_leaves(scan: Scan, rng: np.random.Generator) -> Scan:
     return replace(scan, points=points).select(kept)
 
 # %% ../../../nbs/api/prepare/segmenting/examples.ipynb #8c967e98
-PHASES = 7  # radians: a wave starts anywhere in a little over a full turn
 BENDS = 4  # waves that bend a plant
 # Standard deviations
 BEND_FREQUENCY = 1.2  # radians over the plant's spread
@@ -92,34 +90,14 @@ def _rescanned(scan: Scan, rng: np.random.Generator) -> Scan:
     scan = scan.select(rng.permutation(len(scan))[:count])
     return replace(scan, points=rng.normal(scan.points, noise))
 
-# %% ../../../nbs/api/prepare/segmenting/examples.ipynb #a48a6684
+# %% ../../../nbs/api/prepare/segmenting/examples.ipynb #14979c4f
 POT_RADII = (0.15, 0.7)  # range, as shares of the plant's longest side
-SQUARE, WITH_POT = 0.3, 0.5  # chances
-LUMPS, LUMP_FREQUENCY = 12, 7  # waves in the soil, and their radians over its radius
-# Shares of the radius
-MOST_LUMP, MOST_MOUND, MOST_ROUGHNESS = 0.07, 0.12, 0.008
-POT_DEPTHS, HIGHEST_RIM = (0.2, 1.5), 0.15
-POT_TAPER = 0.15  # by which it narrows for each radius of depth
 
 
 def potted(scan: Scan, rng: np.random.Generator, count: int = 6000) -> Scan:
     "A scan in the plant frame, with `count` more points of soil and perhaps a pot."
     radius = np.ptp(scan.points, axis=0).max() * rng.uniform(*POT_RADII)
-    rim = unit(rng.normal(size=(count, 2)))
-    outwards = np.sqrt(rng.random(count))  # so that points fill the disc evenly
-    if rng.random() < SQUARE:
-        rim /= np.abs(rim).max(axis=1, keepdims=True)
-    flat = rim * outwards[:, None]
-    waves = flat @ rng.normal(0, LUMP_FREQUENCY, (2, LUMPS)) + rng.uniform(0, PHASES, LUMPS)
-    lumps = rng.uniform(0, MOST_LUMP) * np.sin(waves).mean(axis=1)
-    mound = -rng.uniform(0, MOST_MOUND) * (flat**2).sum(axis=1)
-    ground = np.c_[flat, rng.normal(lumps + mound, rng.uniform(0, MOST_ROUGHNESS))]
-    if rng.random() < WITH_POT:  # half of the points become its wall
-        heights = rng.uniform(-rng.uniform(*POT_DEPTHS), rng.uniform(0, HIGHEST_RIM), count // 2)
-        ground[: count // 2] = np.c_[
-            rim[: count // 2] * (1 + POT_TAPER * heights[:, None]), heights
-        ]
-    return Scan(np.r_[scan.points, radius * ground], np.r_[scan.organs, [IGNORE] * count], scan.day)
+    return with_props(scan, soil(radius, count, rng))
 
 # %% ../../../nbs/api/prepare/segmenting/examples.ipynb #0056c7f9
 SOLIDS = ("ball", "box", "can", "block or plate", "cloud", "hose")
