@@ -41,6 +41,7 @@ class Extras:
     export_days: Sequence[float] = ()  # of points, meshes and trajectories; the scans' by default
     forecast: float = 0.0  # days after the last scan, in the tables, the report and the GIF
     clock: ThermalTime | None = None  # adds thermal time to the tables
+    experiment: str = ""  # the address of the experiment's folder from the plant's, if it has one
 
     def check(self, series: PlantSeries, segment: bool = True) -> None:
         "Refuse now what would fail after fitting `series`, with or without its bare scans."
@@ -87,13 +88,13 @@ def _write_exports(model: "GrowField", folder: Path, extras: Extras) -> None:
         write_gif(model, folder / "growth.gif", forecast=extras.forecast)
 
 
-def _write_outputs(model: "GrowField", folder: Path, extras: Extras) -> Results:
+def _write_outputs(model: "GrowField", folder: Path, extras: Extras, command: str) -> Results:
     model.save(folder / "model.growfield")
     if links := model.relinked:
         write_links(folder / "id_mapping.csv", links)
     results = Results.of(model, extras.forecast, extras.clock)
     results.write_tables(folder)
-    write_report(results, folder / "report.html")
+    write_report(results, folder / "report.html", extras.experiment, command)
     _write_exports(model, folder, extras)
     return results
 
@@ -132,9 +133,10 @@ def run_job(
     model: "GrowField",  # not yet fitted
     folder: str | Path,
     extras: Extras | None = None,
-    corrections: Corrections | None = None,  # of organ ids
+    corrections: Corrections | None = None,  # the report's file of them, or a CSV of ids
     progress: bool = True,
     on_prepared: Callable[[PlantSeries], None] = warn_of_doubts,  # called before training
+    command: str = "",  # that asks for this job without corrections; the report's editor shows it
 ) -> tuple[Results, list[str]]:
     "Fit `model` to `series` and fill `folder`. Returns the results and the names of the files."
     extras = extras or Extras()
@@ -147,7 +149,7 @@ def run_job(
     outdated: list[Path] = []
     with staged(folder, outdated) as scratch:  # before fitting, so a bad folder is named at once
         model.fit(series, progress=progress, corrections=corrections, on_prepared=check_prepared)
-        results = _write_outputs(model, scratch, extras)
+        results = _write_outputs(model, scratch, extras, command)
         names = _write_ledger(scratch)
         outdated += _leftovers(Path(folder), names)
     for file in outdated:

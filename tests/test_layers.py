@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = "scans / geometry learning / io datasets / prepare / model / traits viz / core / "
-LAYERS += "results report job check course batch / evaluation / benchmarks / cli"
+LAYERS += "results editor report job check course batch / evaluation / benchmarks / cli"
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS.split("/")) for name in layer.split()}
 
 

@@ -8,13 +8,11 @@ jobs:
     strategy:
       matrix:
         python: ["3.11", "3.12"]
+    container: python:${{ matrix.python }}-bookworm # for Debian's Chromium and Firefox
     steps:
       - uses: actions/checkout@v6
-      - uses: actions/setup-python@v6
-        with:
-          python-version: ${{ matrix.python }}
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install -y libusb-1.0-0 libgl1 libegl1 libx11-6
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
   demo:
     runs-on: ${{ matrix.os }}

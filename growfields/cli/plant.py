@@ -8,6 +8,7 @@ __all__ = ['demo', 'fit', 'measure', 'check']
 # %% ../../nbs/api/cli/plant.ipynb #efa3b487
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -17,6 +18,7 @@ from growfields.cli.options import (
     GROUPS,
     Out,
     Scans,
+    command_line,
     extras_of,
     given,
     linking,
@@ -29,10 +31,16 @@ if TYPE_CHECKING:
     from growfields.scans import PlantSeries
 
 # %% ../../nbs/api/cli/plant.ipynb #acc00a5f
-def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any]) -> None:
+def _run(
+    words: list[str],  # the command and its scans
+    read: Callable[[int], "PlantSeries"],
+    out: Path,
+    options: dict[str, Any],
+    **settings: Any,
+) -> None:
     "Fit the scans that `read` gives, thinned to the number that it is passed, and fill `out`."
     extras = extras_of(options)
-    settings = given(options, [*GROUPS["fitting"], "max_points"]) | linking(options)
+    settings |= given(options, [*GROUPS["fitting"], "max_points"]) | linking(options)
 
     from growfields.check import size_line
     from growfields.core import GrowField
@@ -54,7 +62,10 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
 
     try:
         corrections = options.get("corrections")
-        results, names = run_job(series, model, out, extras, corrections, on_prepared=announce)
+        command = command_line([*words, "-o", out], options | {"corrections": None})
+        results, names = run_job(
+            series, model, out, extras, corrections, on_prepared=announce, command=command
+        )
     except ScanError:
         show("How the files were read:", series.notes)  # which often shows the cause
         raise
@@ -79,28 +90,26 @@ def _run(read: Callable[[int], "PlantSeries"], out: Path, options: dict[str, Any
 def demo(
     out: Out,
     kind: Annotated[Literal["maize", "tomato"], typer.Option(help="What to simulate.")] = "maize",
+    corrections: Annotated[Path | None, typer.Option(help="A file saved from the report.")] = None,
     **options: Any,
 ) -> None:
     "Fit a simulated plant. It needs no files and no network."
     from growfields.datasets import synthetic_plant
 
-    _run(lambda _: synthetic_plant(kind, days=8, points=6000, noise=0.05), out, options)
+    plant = synthetic_plant(kind, days=8, points=6000, noise=0.05)
+    _run(["demo", "--kind", kind], lambda _: plant, out, options | {"corrections": corrections})
 
 
 @with_options("fitting", "output", "labels", "reading")
 def fit(scans: Scans, out: Out, **options: Any) -> None:
     "Fit one plant's scans, labelled or not, and write its model, trait tables and report."
-    _run(lambda max_points: read_scans(scans, options, max_points), out, options)
+    _run(["fit", *scans], partial(read_scans, scans, options), out, options)
 
 
 @with_options("output", "labels", "reading")
 def measure(scans: Scans, out: Out, **options: Any) -> None:
     "Write trait tables and a report from one scan or many, with no training."
-    _run(
-        lambda max_points: read_scans(scans, options, max_points),
-        out,
-        options | {"preset": "frames"},
-    )
+    _run(["measure", *scans], partial(read_scans, scans, options), out, options, preset="frames")
 
 
 @with_options("labels", "reading")
