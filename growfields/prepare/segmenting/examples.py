@@ -24,7 +24,7 @@ from ...geometry.poses import unit
 from ...geometry.sampling import thin_scan
 from ..register import register
 from .graph import MOST_POINTS
-from ...scans import IGNORE, STEM, PlantSeries, Scan
+from ...scans import STEM, PlantSeries, Scan
 
 # %% ../../../nbs/api/prepare/segmenting/examples.ipynb #8c9d00f4
 JOINT_STEM_POINTS, JOINT_LEAF_POINTS = 600, 200  # among which a leaf's joint is sought

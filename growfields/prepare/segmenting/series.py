@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from ...geometry.clouds import point_spacing, standard_order
 from ...geometry.ground import thin_above_soil
