@@ -199,9 +199,14 @@ def opened(browser, model, folder):
 
 
 def table_rows(page, name):
-    "The first line of each cell, by the row's heading."
-    rows = [row.locator("th, td").all_inner_texts() for row in page.locator(f"#{name} tr").all()]
-    return {title: [cell.split("\n")[0].strip() for cell in cells] for title, *cells in rows}
+    "The text of each cell without its small print, by the row's heading."
+    rows = page.locator(f"#{name} tr").evaluate_all(
+        """rows => rows.map(row => [...row.cloneNode(true).cells].map(cell => {
+            cell.querySelector("small")?.remove();
+            return cell.textContent.trim();
+        }))"""
+    )
+    return {title: cells for title, *cells in rows}
 
 
 def exported_fields(model, day, folder):
