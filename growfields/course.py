@@ -49,8 +49,10 @@ TOLERANCE = 0.005  # share by which an answer may miss: enough for rounding to t
 
 def _verdict(answer: Any, expected: np.ndarray, hint: str) -> str:
     "What to tell a student who gave `answer`."
-    if answer is None or answer is Ellipsis:
+    if answer is Ellipsis:
         return "Not answered yet: replace the ... with your own code."
+    if answer is None:
+        return "Not yet: your function gives nothing back. Start its last line with return."
     try:
         given = np.asarray(sorted(answer) if isinstance(answer, set) else answer, float)
     except (TypeError, ValueError):

@@ -1,13 +1,20 @@
 """The lessons as they are handed out. tests/site runs them."""
 
+import ast
 import re
+import tomllib
+from pathlib import Path
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from running import solved_exercises
+from scipy.spatial import KDTree
 
+from growfields import chamfer_distance
 from growfields.cli.main import main
-from growfields.course import lessons
+from growfields.course import check, lessons
 
 
 def course(folder):
@@ -51,3 +58,34 @@ def test_a_lesson_is_whole_and_stands_alone(path):
     assert all("check(" in exercise for exercise in exercises)
     assert set(re.findall(r"\]\((\S+\.\w+)\)", text)) <= {lesson.name for lesson in lessons()}
     assert not any(cell.get("outputs") for cell in notebook.cells)
+
+
+@pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
+def test_each_check_passes_its_solution_and_no_wrong_answer(path, capsys):
+    listing = Path(__file__).parent / "data" / "wrong_answers" / f"{path.stem}.toml"
+    wrong_answers = tomllib.loads(listing.read_text("utf-8"))
+    known = {"np": np, "pd": pd, "KDTree": KDTree, "check": check}
+    known["chamfer_distance"] = chamfer_distance
+
+    def define(source):
+        "Run only the functions in `source`, and so nothing slow."
+        functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+        exec(ast.unparse(functions), known)
+
+    def passes(source):
+        exec(source, known)
+        return capsys.readouterr().out.count("Correct.") == source.count("check(")
+
+    notebook = nbformat.read(path, 4)
+    solutions = iter(solved_exercises(notebook))
+    for source in [cell.source for cell in notebook.cells if cell.cell_type == "code"]:
+        head, blank, checks = source.partition("    return ...\n")
+        define(source)
+        if blank:
+            answers = wrong_answers.pop(re.search(r"def (\w+)", head)[1])
+            assert len(answers) >= 3
+            for answer in ["...", "None", *answers]:
+                assert not passes(f"{head}    return {answer}\n{checks}"), answer
+            define(next(solutions))
+            assert passes(checks)
+    assert not wrong_answers, "these are for no exercise"
