@@ -3,11 +3,14 @@
 # The top bar links to the first page of each sidebar.
 project:
   type: website
-  resources: [theme/figures.js, images/*]
+  resources: [theme/*.js, images/*]
 
 format:
   html:
-    theme: [default, theme/styles.scss]
+    theme:
+      light: [default, theme/styles.scss, theme/light.scss]
+      dark: [default, theme/styles.scss, theme/dark.scss]
+    respect-user-color-scheme: true
     highlight-style: github
     toc: true
     toc-depth: 2
@@ -16,6 +19,7 @@ format:
     grid: { sidebar-width: 260px, body-width: 900px, margin-width: 200px }
     include-in-header:
       - text: <script defer src="/theme/figures.js"></script>
+      - text: <script type="module" src="/theme/search.js"></script>
 
 website:
   title: growfields
@@ -27,6 +31,8 @@ website:
     logo: theme/leaf.svg
     logo-alt: A leaf
     search: true
+    right: # the build adds the address of our own source, from GITHUB_REPOSITORY
+      - { text: The paper, href: "https://github.com/Joaquin-Gajardo/growfields" }
   sidebar:
     - id: course
       title: Course
@@ -37,6 +43,7 @@ website:
         - guides/your_scans.ipynb
         - guides/unlabelled_scans.ipynb
         - guides/report.ipynb
+        - guides/correcting_labels.ipynb
         - guides/traits.ipynb
         - guides/experiments.ipynb
         - guides/settings.ipynb
@@ -55,6 +62,9 @@ website:
         - results/*
     - id: reference
       title: Reference
+      contents: [reference/index.ipynb] # the build adds the sections of that notebook
+    - id: chapters
+      title: How it works
       collapse-level: 1
       contents:
         - api/core.ipynb

@@ -3,11 +3,13 @@
 import json
 from pathlib import Path
 
+import nbformat
 import pytest
 import running
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from pages import PLOTLY, reference_entry, to_page
+from reference import HOMES, INDEX, SOURCE, arguments, members, split_reference
 from sidebars import expand
 
 REAL = "#| eval: false\n#| scans: maize_control_plant1\ndraw()"
@@ -60,6 +62,26 @@ def test_a_figure_cannot_close_its_script():
     assert shown.data["text/markdown"].count("</script>") == 1
 
 
+def test_two_scores_in_a_cell_are_stacked():
+    table = new_output("display_data", {"text/markdown": "CD / EPE\n| ours | 0.8 / 0.7 | 2 / – |"})
+    cells = [new_markdown_cell("# Pots"), new_code_cell("table", outputs=[table])]
+    shown = to_page(new_notebook(cells=cells), "pots.ipynb").cells[-1].outputs[0]
+    assert shown.data["text/markdown"].count("<br>") == 2
+
+
 def test_patterns_take_the_pages_that_are_left():
     sidebar = [{"contents": ["a/z", {"contents": ["gone/*"]}, "a/*"]}]
     assert expand(sidebar, ["a/b", "a/z", "c/a/d"]) == [{"contents": ["a/z", "a/b"]}]
+
+
+def test_every_public_name_has_an_example_and_every_argument_a_meaning():
+    pages, _ = split_reference(nbformat.read(SOURCE / INDEX, 4))
+    assert set(pages) == {INDEX, *(f"reference/{name}.ipynb" for name in HOMES)}
+    for name, home in HOMES.items():
+        cells = pages[f"reference/{name}.ipynb"].cells
+        assert any(name in cell.source for cell in cells if cell.cell_type == "code")
+        thing = getattr(home, name)
+        calls = {name: thing} | {f"{name}.{key}": member for key, member in members(thing)}
+        for title, call in calls.items():
+            for argument in arguments(title, call) if callable(call) else []:
+                assert argument.meaning, f"explain {title}.{argument.name} in arguments.yml"

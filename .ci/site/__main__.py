@@ -4,6 +4,7 @@ import os
 import shutil
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ import yaml
 from nbdev.quarto_render import render_quarto
 from pages import to_page
 from plotly.offline import get_plotlyjs
+from reference import INDEX, split_reference
 from running import with_outputs
 from sidebars import expand, first_page
 
@@ -20,9 +22,13 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCE, STAGE, SITE, RUNS = (ROOT / name for name in ("nbs", "_proc", "_docs", ".site_cache"))
 
 
-def stage_page(name: str, reuse: bool) -> None:
+def stage_notebook(name: str, reuse: bool) -> list[dict]:
+    "Write its page or, for the reference, its pages. Returns the latter's sidebar sections."
     notebook = with_outputs(name, SOURCE, RUNS, reuse)
-    nbformat.write(to_page(notebook, name), STAGE / name)
+    pages, sections = split_reference(notebook) if name == INDEX else ({name: notebook}, [])
+    for path, page in pages.items():
+        nbformat.write(to_page(page, path), STAGE / path)
+    return sections
 
 
 def build(patterns: list[str], jobs: int, reuse: bool) -> None:
@@ -32,11 +38,16 @@ def build(patterns: list[str], jobs: int, reuse: bool) -> None:
     names = sorted(path.relative_to(SOURCE).as_posix() for path in found)
     names = [name for name in names if name.endswith(".ipynb") and "_checkpoints" not in name]
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(lambda name: stage_page(name, reuse), names))
+        sections = list(chain(*pool.map(lambda name: stage_notebook(name, reuse), names)))
 
     config = yaml.safe_load((ROOT / "_quarto.yml").read_text("utf-8"))
     website = config["website"]
     website["sidebar"] = expand(website["sidebar"], names)
+    for sidebar in website["sidebar"]:
+        sidebar["contents"] += sections if INDEX in sidebar["contents"] else []
+    if repository := os.environ.get("GITHUB_REPOSITORY"):
+        source = {"text": "Source", "href": f"https://github.com/{repository}"}
+        website["navbar"]["right"].insert(0, source)
     website["navbar"]["left"] = [
         {"text": sidebar["title"], "href": first_page(sidebar)} for sidebar in website["sidebar"]
     ]
@@ -47,7 +58,7 @@ def build(patterns: list[str], jobs: int, reuse: bool) -> None:
     copy_lessons(STAGE / "_site/course/notebooks")
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(STAGE / "_site", SITE)
-    print(f"Built {len(names)} pages. To read them: python -m http.server -b 127.0.0.1 -d _docs")
+    print("Built. To read them: python -m http.server -b 127.0.0.1 -d _docs")
 
 
 parser = ArgumentParser("python .ci/site", description=__doc__)

@@ -64,9 +64,16 @@ def _as_html(data: dict, root: str) -> str | None:
     return data.get("text/html")
 
 
+def _stacked(markdown: str) -> str:
+    "In a table, a cell of two scores such as 0.8 / 0.7 gets one under the other, to save width."
+    return re.sub(r"(?<=\| )(\S+) / (\S+)(?= \|)", r"\1<br>[/ \2]{.second}", markdown)
+
+
 def _outputs(cell: NotebookNode, root: str) -> list[NotebookNode]:
     kept = []
     for output in cell.outputs:
+        if "text/markdown" in output.get("data", {}):
+            output.data["text/markdown"] = _stacked(output.data["text/markdown"])
         if html := _as_html(output.get("data", {}), root):
             kept.append(new_output("display_data", {"text/markdown": f"```{{=html}}\n{html}\n```"}))
         elif WIDGET not in output.get("data", {}) and output.get("name") != "stderr":
@@ -87,8 +94,10 @@ def _front_matter(notebook: NotebookNode, name: str) -> dict:
     # A title such as "1. Plants" is not a list.
     title = re.sub(r"^(\d+)\.", r"\1\\.", heading[1])
     landing = {"toc": False, "body-classes": "landing"} if name == "index.ipynb" else {}
-    folded = name.startswith("results/")  # its readers came for the figures
-    return {"title": title, "subtitle": heading[2] or "", "code-fold": folded, **landing}
+    # Readers of results came for the figures and the tables, so those get the room.
+    results = {"code-fold": True, "body-classes": "results"} if name.startswith("results/") else {}
+    wide = {"toc": False, "page-layout": "full"} if name.startswith("results/table") else {}
+    return {"title": title, "subtitle": heading[2] or "", **landing, **results, **wide}
 
 
 def to_page(notebook: NotebookNode, name: str) -> NotebookNode:

@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from growfields.datasets.public import cached_plants, plant_names
 
-ALWAYS = ("index.ipynb", "course/", "guides/")  # the rest show their stored outputs
+ALWAYS = ("index.ipynb", "course/", "guides/", "reference/")  # the rest show their stored outputs
 SHARP_PICTURES = "%config InlineBackend.figure_format = 'retina'"
 NO_SCANS = (
     "::: {{.callout-note appearance='simple'}}\nA picture of real plants stands here when the "

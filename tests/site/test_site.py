@@ -13,6 +13,7 @@ from threading import Thread
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from reference import HOMES
 
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_docs"
@@ -21,7 +22,8 @@ PAGES = [
     for path in sorted((ROOT / "nbs").rglob("*.ipynb"))
     if ".ipynb_checkpoints" not in path.parts
 ]
-PICTURED = ("index", "course/", "guides/", "results/", "api/core")
+PAGES += [f"reference/{name}.html" for name in HOMES]
+PICTURED = ("index", "course/", "guides/", "results/", "reference/GrowField", "api/core")
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 800}
 PLOT = "document.querySelector('.plot')"
 
@@ -101,8 +103,30 @@ def test_the_landing_page_grows_under_its_slider(address, page):
     assert page.context.faults == []
 
 
-def test_search_finds_a_lesson(address, page):
+@pytest.mark.parametrize(
+    ("query", "target"),
+    [
+        ("pseudoreplication", "course/06_shade_experiment"),
+        ("csv dates", "guides/your_scans"),
+        ("GrowField.fit", "reference/GrowField"),
+        ("labels correct lasso", "guides/correcting_labels"),
+    ],
+)
+def test_search_finds_a_page_by_several_words(query, target, address, page):
     page.goto(address + "guides/gpu.html")
     page.locator("#quarto-search button").click()
-    page.locator(".aa-Input").fill("pseudoreplication")
-    page.wait_for_selector(".aa-Panel a[href*='06_shade_experiment']")
+    page.locator(".aa-Input").fill(query)
+    page.wait_for_selector(f".aa-Panel a[href*='{target}']")
+
+
+def test_the_site_is_dark_for_those_who_ask(address, page):
+    page.emulate_media(color_scheme="dark")
+    page.goto(address + "reference/GrowField.html")
+    page.wait_for_function("getComputedStyle(document.body).backgroundColor == 'rgb(27, 30, 28)'")
+    page.emulate_media(color_scheme="light")
+
+
+def test_table_1_fits_a_laptop(address, page):
+    page.set_viewport_size({"width": 1280, "height": 768})
+    page.goto(address + "results/table_1.html")
+    assert page.locator("main table").first.evaluate("t => t.scrollWidth <= t.clientWidth")
