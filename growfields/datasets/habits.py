@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['Ranges', 'VARIATION', 'FIRST_SHARE', 'SHORTEST_SERIES', 'GOLDEN_ANGLE', 'STEM_TAPER', 'STEM_TIP', 'STEM_WIDENING',
-           'ROSETTE', 'ROSETTE_SCATTER', 'LEVEL', 'GRASS', 'GRASS_LEAF', 'STEEPEST', 'WHORL_PITCH', 'MAIZE', 'EAR_RANK',
-           'EAR_EMERGES', 'EAR_BREADTH', 'CEREAL', 'FIRST_TILLER', 'TILLER_RISE', 'BRANCHING', 'LEAFLET', 'RACHIS',
-           'PETIOLULE', 'FIRST_PAIR', 'LAST_PAIR', 'BUD', 'SIMPLE_LEAVES', 'BRANCH_DELAY', 'FRUIT_DELAY', 'BRANCH_SIZE',
-           'BRANCH_PITCH', 'MOST_FRUITS', 'FRUIT', 'HABITS', 'Plan', 'plan_rosette', 'plan_maize', 'plan_cereal',
-           'plan_branching', 'Habit', 'plan_organs']
+           'ROSETTE', 'ROSETTE_SCATTER', 'LEVEL', 'GRASS', 'GRASS_LEAF', 'KINK_LENGTHS', 'STEEPEST', 'WHORL_PITCH',
+           'MAIZE', 'EAR_RANK', 'EAR_EMERGES', 'EAR_BREADTH', 'CEREAL', 'FIRST_TILLER', 'TILLER_RISE', 'BRANCHING',
+           'LEAFLET', 'RACHIS', 'PETIOLULE', 'FIRST_PAIR', 'LAST_PAIR', 'BUD', 'SIMPLE_LEAVES', 'BRANCH_DELAY',
+           'FRUIT_DELAY', 'BRANCH_SIZE', 'BRANCH_PITCH', 'MOST_FRUITS', 'FRUIT', 'HABITS', 'Plan', 'plan_rosette',
+           'plan_maize', 'plan_cereal', 'plan_branching', 'Habit', 'plan_organs']
 
 # %% ../../nbs/api/datasets/habits.ipynb #efc49ade
 from collections.abc import Callable, Mapping
@@ -125,13 +125,15 @@ def plan_rosette(plan: Plan) -> None:
 
 # %% ../../nbs/api/datasets/habits.ipynb #b0aac46a
 GRASS = {
-    "base": (0.12, 0.5), "tip": (0.45, 0.9), "pitch": (0.25, 0.95), "arch": (0.4, 2.5),
-    "fold": (0.1, 0.9), "twist": (0.1, 1.0), "flare": (0.01, 0.1), "opening": (0.25, 0.9),
-    "unfolds": (0.3, 2.2), "widening": (0.25, 0.6), "waves": (3, 8),
-    "kinked": (-0.4, 0.7),  # the chance that a leaf has a kink
-    "scatter": (0.1, 0.55),  # standard deviation of the turn from one leaf to the next
+    "base": (0.12, 0.5), "tip": (0.45, 0.9), "pitch": (0.25, 0.95), "arch": (0.5, 2.9),
+    "fold": (0.1, 0.9), "twist": (0.1, 1.0), "flare": (0.01, 0.14), "opening": (0.25, 0.9),
+    "unfolds": (0.4, 2.7), "widening": (0.25, 0.6), "waves": (3, 8),
+    "kinked": (-0.2, 0.9),  # the chance that a leaf has a kink
+    "droops": (-1.5, 0.8), "bud_flare": (0, 0.6),
+    "scatter": (0.1, 0.75),  # standard deviation of the turn from one leaf to the next
 }  # fmt: skip
-GRASS_LEAF = {"arch": (0.5, 1.3), "kink": (0.5, 1.8), "kink_at": (0.3, 0.75)}
+GRASS_LEAF = {"arch": (0.5, 1.3), "kink": (0.5, 1.8), "kink_at": (0.35, 0.8)}
+KINK_LENGTHS = (0.02, 0.1)
 STEEPEST = 3.0  # the slope of a tip that hangs nearly straight down
 WHORL_PITCH = 0.06  # share of the mature pitch
 
@@ -152,6 +154,7 @@ def _grass_leaf(plan: Plan, plant: SimpleNamespace, size: float, azimuth: float)
         flare=plant.flare,
         kink=kink,
         kink_at=own.kink_at,
+        kink_length=plan.rng.uniform(*KINK_LENGTHS),
         girth=0,  # any finite value: the stem sets it
         opening=plant.opening,
         ripple=plant.ripple,
@@ -167,7 +170,10 @@ def _shoot(plan: Plan, plant: SimpleNamespace, start: int, like: Stalk, **on: An
     internodes[0] += plant.foot * plant.length * sizes[0]
     stem, nodes = _stem(plan, plant, internodes, start, like, **on)
     heading = plan.rng.uniform(0, 2 * np.pi)
-    posture = {"bud_pitch": WHORL_PITCH, "unfolds": plant.unfolds, "widening": plant.widening}
+    posture = {
+        name: getattr(plant, name) for name in ("unfolds", "droops", "bud_flare", "widening")
+    }
+    posture["bud_pitch"] = WHORL_PITCH
     for rank, size, node in zip(ranks, sizes, nodes):
         heading += plan.rng.normal(np.pi, plant.scatter)
         leaf, emerges = _grass_leaf(plan, plant, size, heading), start + rank
@@ -177,10 +183,10 @@ def _shoot(plan: Plan, plant: SimpleNamespace, start: int, like: Stalk, **on: An
 
 # %% ../../nbs/api/datasets/habits.ipynb #ea52f3a0
 MAIZE = GRASS | {
-    "length": (600, 1050), "breadth": (0.07, 0.15), "ripple": (0, 0.4),
-    "first_size": (0.1, 0.25), "largest_rank": (7, 12), "pace": (0.9, 2.0), "delay": (0.8, 2.6),
-    "internode": (0.09, 0.24), "foot": (0.05, 0.5),  # as shares of the leaf's length
-    "thickness": (0.25, 0.55),  # of the stem, as a share of the widest leaf
+    "length": (600, 1050), "breadth": (0.055, 0.14), "ripple": (0, 0.4),
+    "first_size": (0.1, 0.25), "largest_rank": (7, 12), "pace": (0.75, 1.8), "delay": (1.0, 3.0),
+    "internode": (0.09, 0.24), "foot": (0.05, 0.8),  # as shares of the leaf's length
+    "thickness": (0.17, 0.48),  # of the stem, as a share of the widest leaf
     "lifetime": (6, 10),  # of the first leaf, in phyllochrons
     "lean": (0, 0.06), "ear": (0.2, 0.35), "ear_pitch": (0.2, 0.6),
 }  # fmt: skip
@@ -201,8 +207,8 @@ def plan_maize(plan: Plan) -> None:
 CEREAL = GRASS | {
     "length": (150, 350), "breadth": (0.025, 0.06), "ripple": (0, 0.1), "arch": (0, 1.4),
     "first_size": (0.35, 0.6), "largest_rank": (4, 7), "pace": (1.6, 2.6), "delay": (0.3, 1.2),
-    "internode": (0.04, 0.22), "foot": (0.05, 0.3), "thickness": (0.3, 0.55),
-    "lifetime": (9, 14), "lean": (0.15, 0.7), "unfolds": (-0.5, 1.0),
+    "internode": (0.03, 0.19), "foot": (0.05, 0.3), "thickness": (0.3, 0.55),
+    "lifetime": (9, 14), "lean": (0.15, 0.7), "unfolds": (-0.5, 1.0), "bud_flare": (0, 0.2),
 }  # fmt: skip
 FIRST_TILLER = 3  # the time at which it emerges
 TILLER_RISE = 0.5  # share of its lean that a tiller loses along its length

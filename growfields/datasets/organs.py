@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/api/datasets/organs.ipynb #208944f3
 # Round figures, not fitted to any plant
-_DROOP_LEAD = 0.7  # how much earlier in age a leaf's tip droops than its base leans
 _BUD_OPENING = 0.12  # share of a ribbon's mature opening
 
 
@@ -45,6 +44,8 @@ class Organ:
     widening: float = 1.0  # width grows as length to this power
     bud_pitch: float = 1.0  # share of the mature pitch
     unfolds: float = 0.0  # the age at which it has leaned half way
+    droops: float = -0.7  # likewise for its arch, kink and twist
+    bud_flare: float = 0.0  # how much longer its flare is until it has leaned
     petiole: Stalk | None = None  # that carries it, and has its parent's label
 
     def shape(self, day: float) -> Sweep:
@@ -53,13 +54,14 @@ class Organ:
         age = max(self.rate * (day - self.emerges) + EMERGENCE_AGE, YOUNGEST_AGE)
         expansion = expit(age - self.lag + np.zeros_like(ALONG))
         stretch = (expansion[1:] + expansion[:-1]) / 2
-        leaned, drooped = expit([age - self.unfolds, age - self.unfolds + _DROOP_LEAD])
+        leaned, drooped = expit([age - self.unfolds, age - self.droops])
         shape = replace(
             mature,
             stretch=stretch,
             spread=(stretch @ np.diff(ALONG)) ** self.widening,
             pitch=mature.pitch * (self.bud_pitch + (1 - self.bud_pitch) * leaned),
             arch=mature.arch * drooped,
+            flare=mature.flare + self.bud_flare * (1 - leaned),
             kink=mature.kink * drooped,
             twist=mature.twist * drooped,
         )

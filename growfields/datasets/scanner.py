@@ -53,11 +53,18 @@ def seen_from(
 ON_THE_SHELL = 0.9  # share of the push; a round figure
 
 
-def as_shell(scan: Scan, thickness: float, seed: int = 0) -> Scan:
-    "A closed skin around `scan`, whose two faces are `thickness` mm apart."
-    pushes = unit(np.random.default_rng(seed).normal(size=scan.points.shape)) * thickness / 2
-    pushed = replace(scan, points=scan.points + pushes)
-    return pushed.select(KDTree(scan.points).query(pushed.points)[0] > ON_THE_SHELL * thickness / 2)
+def as_shell(
+    scan: Scan,
+    thickness: float,  # between its two faces, mm
+    seed: int = 0,
+    tries: int = 1,  # pushes of each point; about one in ten is kept
+) -> Scan:
+    "A closed skin around `scan`."
+    copies = scan.select(np.tile(np.arange(len(scan)), tries))
+    pushes = unit(np.random.default_rng(seed).normal(size=copies.points.shape)) * thickness / 2
+    pushed, clear = replace(copies, points=copies.points + pushes), ON_THE_SHELL * thickness / 2
+    gaps, _ = KDTree(scan.points).query(pushed.points, distance_upper_bound=clear)
+    return pushed.select(gaps > clear)
 
 
 def as_voxels(scan: Scan, side: float) -> Scan:

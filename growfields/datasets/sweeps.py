@@ -19,7 +19,6 @@ from ..geometry.poses import UP
 
 # %% ../../nbs/api/datasets/sweeps.ipynb #1278468e
 # Round figures
-_KINK_LENGTH = 0.02  # share of the midrib
 _NEWTON_STEPS, _NUDGE = 8, 1e-6  # and the change in u or v from which a slope is taken
 
 
@@ -30,9 +29,10 @@ class Sweep(Blade):
     flare: float = 1e-9  # share of the length over which the midrib reaches its pitch
     kink: float = 0.0  # the angle by which it bends there
     kink_at: float = 0.5  # share of the length
+    kink_length: float = 0.02  # likewise; a longer kink is a rounder one
 
     def slope(self, share: np.ndarray) -> np.ndarray:
-        kinked = self.kink * expit((share - self.kink_at) / _KINK_LENGTH)
+        kinked = self.kink * expit((share - self.kink_at) / self.kink_length)
         return super().slope(share) - self.pitch * np.exp(-(share + _NUDGE) / self.flare) + kinked
 
     @abstractmethod

@@ -7,7 +7,8 @@ __all__ = ['SyntheticPlant', 'synthetic_plant']
 
 # %% ../../nbs/api/datasets/synthetic.ipynb #64135931
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from .growth import KnownGrowth, Setbacks
 from .habits import HABITS, plan_organs
 from .organs import PlannedGrowth
-from .species import SPECIES, plan_leaves
+from .species import SPECIES, Leaf, plan_leaves
 from .truth import SimulatedGrowth
 from ..geometry.poses import Pose
 from ..scans import GrowFieldsError, PlantSeries, Scan
@@ -40,6 +41,33 @@ def _random_pose(rng: np.random.Generator) -> Pose:
     "A pose in which every way up is equally likely."
     return Pose(Rotation.from_quat(rng.normal(size=4)).as_matrix(), rng.normal(0, _POSE_SHIFT, 3))
 
+# %% ../../nbs/api/datasets/synthetic.ipynb #1266feb5
+# Round figures
+_MARKS, _MARK_WIDTH = 8, 0.03  # on each blade; in u
+_MARK_SCATTER = 0.3  # of a mark from an even spacing, either way, as a share of that spacing
+_GREEN, _INK = np.array([0.25, 0.55, 0.2]), np.array([0.05, 0.05, 0.08])
+_COLOUR_NOISE, _BRIGHTNESS_SCATTER = 0.03, 0.1  # standard deviations: of a point; of a scan's log
+
+
+def _plan_marks(truth: KnownGrowth, rng: np.random.Generator) -> dict[int, np.ndarray]:
+    "The u of the marks on each blade."
+    shifts = rng.uniform(-_MARK_SCATTER, _MARK_SCATTER, (len(truth.blade_ids), _MARKS))
+    return dict(zip(truth.blade_ids, (np.arange(_MARKS) + 0.5 + shifts) / _MARKS))
+
+
+def _colours(
+    scan: Scan, truth: KnownGrowth, marks: dict[int, np.ndarray], rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    "The red, green and blue, from 0 to 1, of each point of an exact `scan`."
+    inked = np.zeros(len(scan), bool)
+    for organ in set(marks) & set(scan.organ_ids):
+        u, _ = truth.blade(organ, scan.day).locate(scan.organ(organ))
+        inked[scan.organs == organ] = (
+            np.abs(u[:, None] - marks[organ]).min(axis=1) < _MARK_WIDTH / 2
+        )
+    lit = np.where(inked[:, None], _INK, _GREEN) * rng.lognormal(0, _BRIGHTNESS_SCATTER)
+    return dict(zip(("red", "green", "blue"), rng.normal(lit, _COLOUR_NOISE).clip(0, 1).T))
+
 # %% ../../nbs/api/datasets/synthetic.ipynb #b7fbc4ac
 class SyntheticPlant(PlantSeries):
     "Scans of a simulated plant, with the `truth` behind them."
@@ -54,7 +82,14 @@ def _require(valid: bool, remedy: str) -> None:
         raise GrowFieldsError(f"Cannot simulate that plant: {remedy}.")
 
 # %% ../../nbs/api/datasets/synthetic.ipynb #f57a0d1f
-_BASAL_LAG = 4.0  # how much older a tip is than its base, with `basal_growth`; a round figure
+# Round figures
+_LAGS = {False: 0.0, True: 4.0, "only": 10.0}  # how much older a tip is than its base
+_GRASS_OUTLINE = (0.1, 0.65)  # with a blunt base
+
+
+def _as_grass(leaf: Leaf) -> Leaf:
+    "A leaf whose tissue has its final width from the start."
+    return replace(leaf, widening=0, mature=replace(leaf.mature, outline=_GRASS_OUTLINE))
 
 
 def synthetic_plant(
@@ -68,7 +103,8 @@ def synthetic_plant(
     holes: float = 0.0,  # share of each scan's points that is hidden
     random_pose: bool = False,  # turn each scan any way up, and shift it
     shed: int = 0,  # how many of the oldest leaves fall in the second half of the series
-    basal_growth: bool = False,  # leaves mature from the tip down, not evenly
+    basal_growth: bool | Literal["only"] = False,  # leaves mature from the tip down; see below
+    marks: bool = False,  # colour the points, with ink lines across each blade
     halt: tuple[float, float]
     | None = None,  # growth stops on the first day and resumes on the second
     wilt: float | None = None,  # the day on which the leaves hang down
@@ -86,25 +122,28 @@ def synthetic_plant(
     _require(0 <= shed <= leaves, f"shed must be from 0 to the number of leaves, {leaves}")
     for_seedlings = f"shed and basal_growth are for {' and '.join(SPECIES)} only"
     _require(kind in SPECIES or not (shed or basal_growth), for_seedlings)
+    _require(basal_growth in _LAGS, 'basal_growth must be False, True or "only"')
     halt = (0, 0) if halt is None else halt
     in_order = np.shape(halt) == (2,) and -np.inf < halt[0] <= halt[1] < np.inf
     _require(in_order, "halt must be two days, the earlier first")
     _require(wilt is None or bool(np.isfinite(wilt)), "wilt must be a day")
 
-    planner, scanner, mover = np.random.default_rng(seed).spawn(3)
-    lag, setbacks = _BASAL_LAG if basal_growth else 0.0, Setbacks(halt, wilt)
+    planner, scanner, mover, painter = np.random.default_rng(seed).spawn(4)
+    lag, setbacks = _LAGS[basal_growth], Setbacks(halt, wilt)
     truth: KnownGrowth
     if kind in SPECIES:
         plan = plan_leaves(SPECIES[kind], times, leaves, shed, lag, planner)
+        plan = list(map(_as_grass, plan)) if basal_growth == "only" else plan
         truth = SimulatedGrowth(SPECIES[kind], plan, setbacks)
     else:
         truth = PlannedGrowth(plan_organs(kind, times, leaves, planner), setbacks)
-    scans = []
+    scans, places = [], _plan_marks(truth, painter) if marks else {}
     for day in times:
         scan = _cut_holes(truth.scan(day, points, scanner), holes, scanner)
-        scans.append(Scan(scanner.normal(scan.points, noise), scan.organs, day))
+        colours = _colours(scan, truth, places, painter) if marks else {}
+        scans.append(Scan(scanner.normal(scan.points, noise), scan.organs, day, values=colours))
     truth.series = PlantSeries(scans, f"synthetic {kind}", kinds=truth.kinds, parents=truth.parents)
     unmoved = Pose(np.eye(3), np.zeros(3))
     truth.poses = [_random_pose(mover) if random_pose else unmoved for _ in scans]
-    seen = [Scan(pose.inverse()(s.points), s.organs, s.day) for s, pose in zip(scans, truth.poses)]
+    seen = [replace(s, points=pose.inverse()(s.points)) for s, pose in zip(scans, truth.poses)]
     return SyntheticPlant(seen, truth.series.name, truth)
