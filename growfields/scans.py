@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from inspect import signature
 from itertools import pairwise
 from typing import Any, Literal, Protocol, overload
 
@@ -214,8 +215,10 @@ class PlantSeries(Sequence[Scan]):
         doubts: Iterable[Doubt] = (),  # that reading and preparing it have raised
         unit: str = "",  # of the files, and how it was known; empty for arrays
         up: str = "",  # the files' axis that points up, if you know it: one of `UP_AXES`
+        fixed_pot: bool = False,  # whether you know that neither pot nor scanner moved
         start: datetime | None = None,  # the moment of day 0, if the scans have dates
         prepared: bool = False,  # whether it has been through `prepare_series`
+        mirrored_days: Iterable[float] = (),  # of the scans that `prepare_series` had to mirror
     ) -> None:
         scans = list(scans)
         if not scans or not all(isinstance(scan, Scan) for scan in scans):
@@ -231,8 +234,10 @@ class PlantSeries(Sequence[Scan]):
             raise ScanError(
                 f"{name}: up cannot be {up!r}. Choose from {', '.join(UP_AXES)}, or leave it out."
             )
+        self.fixed_pot = fixed_pot
         self.start = start
         self.prepared = prepared
+        self.mirrored_days = tuple(mirrored_days)
         kinds, parents = kinds or {}, parents or {}
         _check_ids([*kinds, *parents, *(set(parents.values()) - {None})], name)
         self.kinds = {int(organ): kind for organ, kind in kinds.items()}
@@ -270,7 +275,7 @@ class PlantSeries(Sequence[Scan]):
         "The scanned organs that are of one of these `kinds`, in order."
         return [organ for organ in self.organ_ids if self.kind(organ) in kinds]
 
-    @property
+    @cached_property
     def main_stem(self) -> int | None:
         "The id of the main stem; None if no scan holds a stem that stands on the ground."
         return next((stem for stem in self.organs_of("stem") if self.parent(stem) is None), None)
@@ -300,7 +305,7 @@ class PlantSeries(Sequence[Scan]):
 
     def replace(self, **changes: Any) -> "PlantSeries":
         "A copy with other values for some of the constructor's arguments."
-        names = "scans name notes metadata kinds parents doubts unit up start prepared".split()
+        names = signature(PlantSeries).parameters
         return PlantSeries(**{name: getattr(self, name) for name in names} | changes)
 
     def with_scans(self, scans: Iterable[Scan], *notes: str) -> "PlantSeries":

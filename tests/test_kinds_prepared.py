@@ -8,7 +8,6 @@ import pytest
 from growfields import link_organs, segment
 from growfields.datasets import synthetic_plant
 from growfields.geometry.poses import unit
-from growfields.prepare.mirror import mirrored_days
 from growfields.prepare.pipeline import prepare_series
 from growfields.prepare.register import register
 from growfields.scans import ASSUMED_UNIT, LEFT_OUT, GrowFieldsError, Scan, ScanError
@@ -103,13 +102,13 @@ def test_bad_scans_of_a_bushy_plant_are_repaired_or_left_out_whole():
     def prepared_with(scan):
         given = plant.with_scans([*plant[:2], scan, *plant[3:]])
         prepared = prepare_series(given)[0]
-        return prepared, mirrored_days(given, prepared)
+        return prepared, list(prepared.mirrored_days)
 
     for factors, days in [(0.1, []), ([-1, 1, 1], [6])]:
         repaired, mirrored = prepared_with(replace(plant[2], points=plant[2].points * factors))
         assert same_ids(repaired, plant) and mirrored == days
         np.testing.assert_allclose(np.sort(repaired[2].points, 0), np.sort(plant[2].points, 0))
-        assert mirrored_days(repaired, prepare_series(repaired)[0]) == []
+        assert prepare_series(repaired)[0].mirrored_days == ()
     enlarged, _ = prepared_with(replace(plant[2], points=plant[2].points * 1.3))
     assert 6 not in enlarged.days and enlarged.doubts[0].cause.startswith(LEFT_OUT)
 

@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['PUBLISHED_LTTA', 'shuffle_labels', 'count_correct', 'link_benchmark', 'summarise_links', 'harder_versions',
-           'false_alarms']
+           'false_alarms', 'order_scores', 'season_benchmark']
 
 # %% ../../nbs/api/benchmarks/linking.ipynb #39a4e57a
 import json
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from ..datasets.public import cached_plants, trackplant3d
 from ..evaluation.split import TEST_PLANTS, UNTUNED_PLANTS
+from ..geometry.poses import turn_about_z
 from ..prepare.link import link_organs, repair_ids
 from ..prepare.mapping import Link, apply_links
 from ..scans import PlantSeries
@@ -117,3 +119,28 @@ def false_alarms(plants: Iterable[PlantSeries]) -> pd.DataFrame:
             seconds = time.process_time() - start
             rows.append((plant.name, version, series.days[0], bool(links), seconds))
     return pd.DataFrame(rows, columns=["plant", "version", "first_day", "relinked", "seconds"])
+
+# %% ../../nbs/api/benchmarks/linking.ipynb #14b3bcd7
+def order_scores(counted: PlantSeries, linked: PlantSeries) -> dict[str, float]:
+    "The share of a scan's pairs of leaves that are upside down, and the number of leaf ids."
+    births: dict[int, float] = {}
+    upside_down: list[bool] = []
+    for from_bottom, scan in zip(counted, linked):
+        leaves = [organ for organ in scan.organ_ids if linked.kind(organ) == "leaf"]
+        by_age = sorted(leaves, key=lambda leaf: (births.setdefault(leaf, scan.day), leaf))
+        places = [np.median(from_bottom.organs[scan.organs == leaf]) for leaf in by_age]
+        upside_down += [older > younger for older, younger in combinations(places, 2)]
+    return {"older_above_younger": float(np.mean(upside_down)), "ids": len(births)}
+
+
+def season_benchmark(counted: PlantSeries, seeds: Iterable[int] = range(4)) -> pd.DataFrame:
+    "A row for each seed. `counted` is upright, with its leaves counted from the bottom."
+    rows = {}
+    for seed in seeds:
+        scans = counted[seed % 2 :: 2]
+        turns = turn_about_z(np.random.default_rng(seed).uniform(0, 2 * np.pi, len(scans)))
+        turned = [replace(scan, points=scan.points @ turn.T) for scan, turn in zip(scans, turns)]
+        rows[seed] = order_scores(
+            scans, link_organs(shuffle_labels(scans.with_scans(turned), seed))
+        )
+    return pd.DataFrame(rows).T

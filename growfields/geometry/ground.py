@@ -9,8 +9,8 @@ __all__ = ['SURFACE_QUANTILE', 'TOP_QUANTILE', 'MOST_BELOW', 'FOOT_HEIGHT', 'FOO
            'CANDIDATES', 'FEWEST_GROUND_POINTS', 'PLANE_SAMPLE', 'PLANE_PATCHES', 'PLANE_PATCH_POINTS', 'PLANES',
            'NEAR_PLANE', 'LEAST_PLANE_BREADTH', 'WIDEST_PLANE_GAP', 'MOUND_ROUNDS', 'LUMP_POINTS', 'MOUND_MEDIANS',
            'MOUND_SPACINGS', 'LUMP_MEDIANS', 'LUMP_SPACINGS', 'SHEET_REACH', 'FEWEST_STANDING_POINTS', 'TOUCHING',
-           'MOST_OWN_SPACINGS', 'STANDING_TRIES', 'SOIL_SAMPLE', 'FEWEST_TO_SEARCH', 'find_ground', 'find_soil',
-           'thin_above_soil', 'thin_plant', 'thinning_note']
+           'MOST_OWN_SPACINGS', 'STANDING_TRIES', 'SOIL_SAMPLE', 'FEWEST_TO_SEARCH', 'find_ground', 'flat_places',
+           'find_soil', 'thin_above_soil', 'thin_plant', 'thinning_note']
 
 # %% ../../nbs/api/geometry/ground.ipynb #41b92ea2
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .clouds import pieces, point_spacing, spreads, total_spread
-from .poses import principal_axes
+from .poses import Pose, principal_axes
 from .sampling import thin_scan
 from ..scans import Scan
 
@@ -124,8 +124,8 @@ LEAST_PLANE_BREADTH = 0.35  # lesser spread over greater
 WIDEST_PLANE_GAP = 0.5  # radians
 
 
-def _flat_places(points: np.ndarray) -> Iterator[np.ndarray]:
-    "The (N, 3) `points` in the frame of each of a few wide, filled planes, z being its normal."
+def flat_places(points: np.ndarray) -> Iterator[Pose]:
+    "Poses that put each of a few wide, filled planes among (N, 3) `points` at z = 0."
     few = thin_scan(Scan(points), PLANE_SAMPLE).points
     patches = few[KDTree(few).query(few[:: len(few) // PLANE_PATCHES], PLANE_PATCH_POINTS)[1]]
     distances = [(few - patch.mean(axis=0)) @ principal_axes(patch)[2] for patch in patches]
@@ -141,7 +141,7 @@ def _flat_places(points: np.ndarray) -> Iterator[np.ndarray]:
         spread = flat.std(axis=0) + 1e-12
         broad = spread[1] > LEAST_PLANE_BREADTH * spread[0]
         if broad and _widest_gap(flat / spread) < WIDEST_PLANE_GAP:
-            yield (points - centre) @ axes.T
+            yield Pose(axes, -axes @ centre)
 
 # %% ../../nbs/api/geometry/ground.ipynb #8bb518da
 MOUND_ROUNDS = 6  # of fitting the surface and choosing the points near it
@@ -183,7 +183,8 @@ STANDING_TRIES = 4  # pieces that are tried as the object, the largest first
 
 def _one_ground(points: np.ndarray) -> np.ndarray:
     "(N,) mask of one surface that something stands on, with all that belongs to it."
-    for placed in _flat_places(points):
+    for pose in flat_places(points):
+        placed = pose(points)
         sheet, heights, spacing = _sheet(placed)
         if not FEWEST_GROUND_POINTS < sheet.sum() < len(points) - FEWEST_STANDING_POINTS:
             continue

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from .files import MAY_HOLD_ANYTHING, UNREAD, absolute, bare_path, suffix_of
-from .labels import organ_in
 from .listing import list_files
 from .manifest import Entry, is_manifest, one_spelling, read_manifest
+from .organs import organ_in
 from .pairing import EMPTY_WORDS, group_organs, pair_labels, without_copies
 from .times import Times, has_time, read_times
 from ..scans import ScanError

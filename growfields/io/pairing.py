@@ -13,9 +13,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .files import UNREAD, absolute, bare_path, first_bytes, inner_path, suffix_of
-from .labels import organ_in
 from .listing import candidates
 from .manifest import Entry
+from .organs import organ_in
 from ..scans import ScanError
 
 # %% ../../nbs/api/io/pairing.ipynb #f16594da
@@ -88,9 +88,8 @@ def _organ_sets(files: Iterable[Path]) -> dict[Path, list[Path]]:
     spelt_out = set()
     for file in files:
         if organ := organ_in(bare_path(file).name):
-            rest = organ.string[: organ.start()] + organ.string[organ.end() :]
-            groups.setdefault(file.parent / rest.strip("-_ "), []).append(file)
-            if organ["stem"] or organ["organ"] or len(organ["leaf"] or "") > 1:
+            groups.setdefault(file.parent / organ.rest.strip("-_ "), []).append(file)
+            if organ.spelt_out:
                 spelt_out.add(file)
     convincing = any(len(group) > 1 and spelt_out & set(group) for group in groups.values())
     return groups if convincing else {}

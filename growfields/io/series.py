@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.ground import thin_plant, thinning_note
+from ..geometry.pots import pot_width
 from .columns import Column, choose_coordinates, find_column, numbers, split_unit
 from .files import UNREAD, bare_path, suffix_of
 from .folders import Source, find_scans
@@ -28,12 +29,12 @@ from growfields.io.labels import (
     Labeller,
     Scheme,
     find_layout,
-    organs_named,
     surveyed_ground,
 )
-from .limits import LARGEST_MM, check_count
+from .limits import LARGEST_MM, SMALLEST_MM, check_count
 from .listing import unused_notes
 from .manifest import Entry
+from .organs import Family, organs_named, with_family
 from .text import Table
 from .units import MILLIMETRES, stated_unit, unit_named
 from ..scans import ASSUMED_UNIT, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
@@ -151,9 +152,9 @@ def _read_file(entry: Entry, table: Table, xyz: Columns, labeller: Labeller) -> 
     return _Read(scan, points.unit, f"{note}; {source}{meaning}")
 
 # %% ../../nbs/api/io/series.ipynb #18f300e8
-def _read_organ_files(entry: Entry, tables: Iterator[Table], xyz: Columns) -> _Read:
+def _read_organ_files(entry: Entry, tables: Iterator[Table], xyz: Columns, family: Family) -> _Read:
     "The scan whose organs are in the next few `tables`, and are named by their files."
-    ids = organs_named([bare_path(file).name for file in entry.files])
+    ids = organs_named([bare_path(file).name for file in entry.files], family)
     clouds = []
     for file, organ in zip(entry.files, ids):
         if organ is None:
@@ -165,6 +166,19 @@ def _read_organ_files(entry: Entry, tables: Iterator[Table], xyz: Columns) -> _R
     name = f"{entry.files[0].parent.name}/{entry.files[0].name} and the files beside it"
     scan = Scan(np.concatenate(clouds), organs, entry.day, name, metadata=entry.metadata)
     return _Read(scan, points.unit, f"{points.note}; one file for each organ")
+
+# %% ../../nbs/api/io/series.ipynb #0cb0f006
+def _to_scale(read: _Read, entry: Entry) -> _Read:
+    "The scan at the scale that `entry` gives it."
+    if entry.pot_diameter:
+        factor = entry.pot_diameter / pot_width(read.scan)
+        unit = f"mm (by a pot {entry.pot_diameter:g} mm across)"
+    elif entry.scale != 1:
+        factor, unit = entry.scale, f"{read.unit.split()[0]} (times the manifest's scale)"
+    else:
+        return read
+    scan = replace(read.scan, points=factor * read.scan.points)
+    return _Read(scan, unit, f"{read.note}; {scan.name} multiplied by {factor:.4g}")
 
 # %% ../../nbs/api/io/series.ipynb #e7e6e2b7
 def _read_ahead(files: list[Path]) -> Iterator[Table]:
@@ -184,9 +198,10 @@ def _read_scans(
     tables = _read_ahead([file for entry in entries for file in entry.files])
     for entry in entries:
         if entry.by_organ:
-            read = _read_organ_files(entry, tables, xyz)
+            read = _read_organ_files(entry, tables, xyz, labeller.family)
         else:
             read = _read_file(entry, next(tables), xyz, labeller)
+        read = _to_scale(read, entry)
         scan = read.scan if most is None else thin_plant(read.scan, most)
         check_count(len(scan.organ_ids), "organs", scan.title)
         read = read._replace(scan=scan, thinned=scan is not read.scan)  # frees the full scan
@@ -250,7 +265,9 @@ def read_series(
     *,
     plant: str | None = None,  # which one, if there are several; may hold wildcards
     unit: str | None = None,  # um, mm, cm, dm, m, in or ft
+    pot_diameter: float | None = None,  # mm across the rim, which then gives each scan its scale
     up: str | None = None,  # the axis that points up: z, -z, y or -y
+    fixed_pot: bool = False,  # neither the pot nor the scanner moved between scans
     days: Sequence[float] | None = None,  # one for each scan, in the order of the names or the list
     time_format: str | None = None,  # such as "%d%m%Y", "scan{day}" or "t{hour}"
     year: int | None = None,  # of the first scan, for dates that have none
@@ -259,6 +276,8 @@ def read_series(
     class_column: Column | None = None,  # leaf, stem and so on, beside the ids
     stem: Sequence[int] | None = None,  # its labels, or its classes if there is a class column
     leaves: Sequence[int] | None = None,  # their classes
+    fruit: Sequence[int] | None = None,  # their labels or classes, as for the stem
+    tillers: Sequence[int] | None = None,  # likewise
     ignore: Sequence[int] | None = None,  # labels or classes of soil and pots; [] for none
     layout: str | None = None,  # plain, pheno4d, last-straw or tomatowur
     max_points: int | None = None,  # thin each scan as it is read
@@ -266,7 +285,10 @@ def read_series(
     "One plant's scans. Options that are left out are worked out from the files; see `.notes`."
     if layout is not None and layout.lower() not in LAYOUTS:
         raise ScanError(f"There is no layout {layout!r}. Choose from {', '.join(LAYOUTS)}.")
-    roles = [None if ids is None else np.ravel(ids).tolist() for ids in (stem, leaves, ignore)]
+    if pot_diameter is not None and not SMALLEST_MM <= pot_diameter <= LARGEST_MM:
+        raise ScanError(f"A pot cannot be {pot_diameter:g} mm across. Give its diameter in mm.")
+    stated = stem, leaves, ignore, fruit, tillers
+    roles = [None if ids is None else np.ravel(ids).tolist() for ids in stated]
     labeller = Labeller(Scheme(label_column, class_column, *roles), layout and layout.lower())
     source = source if isinstance(source, str | os.PathLike) else list(source)  # type: ignore[assignment]
     entries, notes = find_scans(source, days, time_format, year)
@@ -280,6 +302,8 @@ def read_series(
     for place, entry in enumerate(entries):  # a scan keeps only the metadata that is its own
         own = {key: text for key, text in entry.metadata.items() if key not in metadata}
         entries[place] = replace(entry, unit=unit or entry.unit, metadata=own)
+        if entry.scale == 1:
+            entries[place].pot_diameter = entry.pot_diameter or pot_diameter
     entries.sort(key=lambda entry: entry.day, reverse=True)  # the labeller needs the last first
 
     scans, units, readings, thinned = zip(*_read_scans(entries, xyz, labeller, max_points))
@@ -292,10 +316,9 @@ def read_series(
     if any(thinned):
         notes.append(thinning_note(sum(thinned), max_points or 0, scans))
     known = ", ".join(dict.fromkeys(units))
-    start = entries[0].start
-    return PlantSeries(
-        scans, name, notes, metadata, doubts=doubts, unit=known, up=(up or "").lower(), start=start
-    )
+    series = PlantSeries(scans, name, notes, metadata, doubts=doubts, unit=known)
+    series = series.replace(up=(up or "").lower(), fixed_pot=fixed_pot, start=entries[0].start)
+    return with_family(series, labeller.family)
 
 # %% ../../nbs/api/io/series.ipynb #c42f15ae
 def list_plants(

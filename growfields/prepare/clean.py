@@ -15,7 +15,7 @@ from ..geometry.clouds import find_strays
 from ..geometry.geodesics import geodesic_distances, neighbour_graph
 from ..geometry.sampling import hash_rows, thin_scan
 from ..io.limits import check_count
-from .seedling import leaf_ids, states_organs
+from .seedling import leaves_and_leaflets, states_organs
 from .stem import find_stems, sample_organs
 from ..scans import IGNORE, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
 
@@ -57,7 +57,7 @@ def _foliage(scan: Scan, series: PlantSeries) -> tuple[int, int]:
     own = few.organs == label
     arms = count_arms(few.points[own], few.points[~own]) if own.mean() > 0.5 else 1
     if states_organs(series):
-        return label, arms if label in leaf_ids(series) else 1
+        return label, arms if label in leaves_and_leaflets(series) else 1
     if arms > 1 and not own.all() and find_stems([sample_organs(few)], benefit=0) == [label]:
         return label, 1
     return label, arms

@@ -16,8 +16,9 @@ import numpy as np
 from .mapping import Corrections, Link, apply_links, read_links
 from .match import Sketch, same_labels, sketch
 from .mend import find_repair
+from .ranks import is_ranked, keeps_order, rank_leaves
 from .register import turn_votes, voted_turn
-from .seedling import states_organs
+from .seedling import as_seedling, states_organs
 from .stem import Organs, find_stems, sample_organs
 from .tracks import Ids, compare_all, track_afresh, track_as_given
 from ..scans import IGNORE, STEM, GrowFieldsError, PlantSeries
@@ -73,6 +74,15 @@ def _track(sketches: Sequence[Sketch], wary: bool, trusted: bool) -> tuple[Ids, 
     enough = WARY_AGREEMENT if wary and kept >= MOSTLY_KEPT else ENOUGH_AGREEMENT
     return (as_given, True) if _agreement(sketches, afresh) >= enough else (afresh, False)
 
+# %% ../../nbs/api/prepare/link.ipynb #761bb92f
+def _new_ids(sketches: Sequence[Sketch], wary: bool, trusted: bool) -> tuple[Ids, bool]:
+    "The ids that users see, and whether labels that were `trusted` so far still are."
+    tracks, trusted = _track(sketches, wary, trusted)
+    if is_ranked(sketches) and not (trusted and keeps_order(sketches, tracks)):
+        return [ranks + 1 for ranks in rank_leaves(sketches)], trusted
+    numbers = _number(sketches, tracks, trusted)
+    return [np.array([numbers[track] for track in own]) for own in tracks], trusted
+
 # %% ../../nbs/api/prepare/link.ipynb #6d90a302
 class _Draft:
     "A scan's sampled organs under their current ids, and the given id behind each."
@@ -118,10 +128,9 @@ def _track_and_mend(drafts: list[_Draft], wary: bool, trusted: bool) -> None:
     "Give the leaves of the `drafts`, which all have some, ids that persist."
     for _ in range(LINKING_ROUNDS):
         sketches = [sketch(draft.organs) for draft in drafts]
-        tracks, trusted = _track(sketches, wary, trusted)
-        numbers = _number(sketches, tracks, trusted)
-        for draft, leaves, own in zip(drafts, sketches, tracks):
-            draft.rename({int(label): numbers[track] for label, track in zip(leaves.labels, own)})
+        ids, trusted = _new_ids(sketches, wary, trusted)
+        for draft, leaves, own in zip(drafts, sketches, ids):
+            draft.rename(dict(zip(leaves.labels.tolist(), own.tolist())))
         mended = False
         for index, draft in enumerate(drafts):
             if repair := find_repair([one.organs for one in drafts], index, trusted):
@@ -137,6 +146,19 @@ def _only_renames_leaves(links: list[Link]) -> bool:
     one_to_one = all(len(set(ids)) == len(changes) for ids in zip(*changes))
     return one_to_one and all((given == STEM) == (new == STEM) for given, new in changes)
 
+# %% ../../nbs/api/prepare/link.ipynb #9a4a9fea
+def _links_among_fruit(series: PlantSeries, wary: bool, afresh: bool) -> list[Link]:
+    "The links of a series that states nothing but its fruit; none if it states more."
+    fruit = {organ for organ, kind in series.kinds.items() if kind == "fruit"}
+    if {*series.kinds, *series.parents} != fruit or set(series.parents.values()) - {STEM}:
+        return []
+    links = find_links(as_seedling(series), wary, afresh)
+    unused_id = 1 + max([*fruit, *(link.new_id for link in links)])
+    moved = {organ: unused_id + place for place, organ in enumerate(sorted(fruit))}
+    links = [link._replace(new_id=moved.get(link.new_id, link.new_id)) for link in links]
+    kept = [Link(scan.day, one, one) for scan in series for one in fruit & set(scan.organ_ids)]
+    return sorted(links + kept)
+
 # %% ../../nbs/api/prepare/link.ipynb #233de7a7
 def find_links(
     series: PlantSeries,
@@ -145,8 +167,10 @@ def find_links(
 ) -> list[Link]:
     "A row for every organ of every scan."
     unchanged = [Link(scan.day, organ, organ) for scan in series for organ in scan.organ_ids]
-    if states_organs(series) or not unchanged:
+    if not unchanged:
         return unchanged
+    if states_organs(series):
+        return _links_among_fruit(series, wary, afresh) or unchanged
     drafts = [_Draft(scan.day, sample_organs(scan)) for scan in series if scan.organ_ids]
     stems = [STEM] * len(drafts) if afresh else find_stems([draft.organs for draft in drafts])
     unused_id = max(series.organ_ids) + 1  # for a leaf 0 in a scan that has no stem
@@ -207,7 +231,7 @@ def repair_ids(
     complete = rows and len(listed) == sum(len(scan.organ_ids) for scan in series)
     links = rows if complete else _overrule(find_links(series, wary), rows)
     if states_organs(series):
-        _refuse_to_move_kinds(series, links)
+        _refuse_to_move_kinds(series, links if rows else [])
     days = sorted({link.day for link in links if link.given_id != link.new_id})
     if not days:
         return series, []

@@ -151,7 +151,9 @@ def prepare_series(
     linked = act_on(linked, findings + find_thin_stem(linked), keep_scans=True)
     overruled = _overruled(linked, links) if corrections is None else []
     doubts = [*linked.doubts, *overruled]
-    return thin(linked, max_points).replace(doubts=doubts, prepared=True), links
+    mirrored = [day for day in linked.days.tolist() if (day, "mirrored") in handled]
+    prepared = thin(linked, max_points)
+    return prepared.replace(doubts=doubts, prepared=True, mirrored_days=mirrored), links
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #f5f267bf
 def require_growth(series: PlantSeries) -> None:

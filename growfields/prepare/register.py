@@ -6,8 +6,8 @@
 __all__ = ['STEM_POINTS', 'LEAF_POINTS', 'DETOUR', 'TRUNK_TOP', 'LEAST_TRUNK', 'AXES', 'USUAL_LEAN', 'MOST_LEAN', 'FOOT_REACH',
            'LEAST_NEAR_FOOT', 'FOOT_SHARE', 'BOTTOM_QUANTILE', 'LEVEL', 'BEARING_POINTS', 'VOTING_ROUNDS',
            'USUAL_SWING', 'FIXED_RIG', 'OWN_MOVEMENT', 'BASE_SHARE', 'START_SHARE', 'END_PULL', 'BASE_ROUNDS',
-           'ROSETTE_POINTS', 'LAYING_POINTS', 'find_trunk', 'choose_up', 'stand_up', 'turn_votes', 'voted_turn',
-           'leaf_bases', 'stand_on_leaves', 'moved_by', 'register']
+           'ROSETTE_POINTS', 'LAYING_POINTS', 'ALIGNED_WITHIN', 'MOSTLY_ALIGNED', 'find_trunk', 'choose_up', 'stand_up',
+           'turn_votes', 'voted_turn', 'leaf_bases', 'stand_on_leaves', 'moved_by', 'register']
 
 # %% ../../nbs/api/prepare/register.ipynb #9b45656f
 from collections.abc import Sequence
@@ -227,6 +227,26 @@ def _own_poses(seedling: PlantSeries) -> dict[int, Pose]:
         return {fullest: stand_on_leaves(leaves, known_up)[0]}
     return {0: Pose(shortest_turn(UP if known_up is None else known_up, UP), np.zeros(3))}
 
+# %% ../../nbs/api/prepare/register.ipynb #0afde571
+ALIGNED_WITHIN = 0.05  # share of a scan's spread; TrackPlant3D's scans are all further apart
+MOSTLY_ALIGNED = 0.8  # share of the scans
+
+
+def _share_pose(series: PlantSeries, poses: list[Pose], candidates: list[Pose]) -> list[Pose]:
+    "The `poses`, with the best of the `candidates` in place of those that differ only by error."
+    misses = np.zeros((len(candidates), len(series)))
+    for index, (scan, own) in enumerate(zip(series, poses)):
+        if len(scan):
+            points = sample(scan.points, LAYING_POINTS)
+            moves = np.array([pose(points) for pose in candidates]) - own(points)
+            misses[:, index] = np.linalg.norm(moves, axis=2).mean(axis=1)
+            misses[:, index] /= total_spread(points) + 1e-9
+    best = np.median(misses, axis=1).argmin()
+    suited = series.fixed_pot | (misses[best] < ALIGNED_WITHIN)
+    if suited.mean() < MOSTLY_ALIGNED:
+        return poses
+    return [candidates[best] if is_suited else own for is_suited, own in zip(suited, poses)]
+
 # %% ../../nbs/api/prepare/register.ipynb #633bebb2
 def moved_by(series: PlantSeries, poses: Sequence[Pose]) -> PlantSeries:
     "Each scan, moved by its pose."
@@ -237,9 +257,12 @@ def moved_by(series: PlantSeries, poses: Sequence[Pose]) -> PlantSeries:
 def register(series: PlantSeries) -> tuple[PlantSeries, list[Pose]]:
     "The series in the plant frame, and the pose that took each scan there."
     poses = _own_poses(as_seedling(series))
+    candidates = list(poses.values())
     unplaced = set(range(len(series))) - set(poses)
     for index in sorted(unplaced, key=lambda index: abs(index - min(poses))):
         nearest = min(poses, key=lambda placed: abs(placed - index))
         poses[index] = _lay_on(series[index], series[nearest]).then(poses[nearest])
     ordered = [poses[index] for index in range(len(series))]
+    if len(series) > 1:
+        ordered = _share_pose(series, ordered, candidates)
     return moved_by(series, ordered).replace(up="z" if series.up else ""), ordered

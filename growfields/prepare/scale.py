@@ -20,7 +20,7 @@ from ..geometry.poses import unit
 from ..io.limits import LARGEST_MM, SMALLEST_MM
 from .findings import Finding
 from .register import find_trunk
-from .seedling import as_seedling, leaf_ids
+from .seedling import as_seedling, leaves_and_leaflets
 from ..scans import ASSUMED_UNIT, IGNORE, STEM, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/prepare/scale.ipynb #cc67c556
@@ -77,7 +77,7 @@ def find_other_units(series: PlantSeries) -> list[Finding]:
     plausible = [scan for scan in scans if SMALLEST_MM <= _extent(scan) <= LARGEST_MM]
     by_size = sorted(plausible if len(plausible) >= len(scans) / 2 else scans, key=_log_size)
     start = scans.index(by_size[len(by_size) // 2])
-    leaves, findings = set(leaf_ids(series)), []
+    leaves, findings = set(leaves_and_leaflets(series)), []
     for known, *outwards in (scans[start::-1], scans[start:]):
         for scan in outwards:
             factor = _factor(scan, known, leaves)
