@@ -2016,6 +2016,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                'growfields/prepare/ranks.py'),
                                           'growfields.prepare.ranks._is_column': ( 'api/prepare/ranks.html#_is_column',
                                                                                    'growfields/prepare/ranks.py'),
+                                          'growfields.prepare.ranks._ranks_near': ( 'api/prepare/ranks.html#_ranks_near',
+                                                                                    'growfields/prepare/ranks.py'),
                                           'growfields.prepare.ranks._reborn': ( 'api/prepare/ranks.html#_reborn',
                                                                                 'growfields/prepare/ranks.py'),
                                           'growfields.prepare.ranks.is_ranked': ( 'api/prepare/ranks.html#is_ranked',

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from .prepare.correcting import prepare_corrected
 from .prepare.mapping import Link
-from .prepare.pipeline import prepare_series, require_growth
+from .prepare.pipeline import require_growth
 from .prepare.register import register
 from .scans import Doubt, GrowFieldsError, PlantSeries, Scan
 from .traits.measured import list_doubts
@@ -59,7 +60,7 @@ def _centred(scan: Scan) -> Scan:
 def check_series(series: PlantSeries, **options: Any) -> Checkup:
     "Prepare `series` as a fit would, and say what looks wrong. `options` go to `prepare_series`."
     try:
-        linked, links = prepare_series(series, **options)
+        linked, links, _ = prepare_corrected(series, **options)
         require_growth(linked)
     except GrowFieldsError as error:
         return Checkup(series.with_scans(map(_centred, series)), [], str(error))

@@ -146,8 +146,8 @@ def _by_class(instances: np.ndarray, classes: np.ndarray, scheme: Scheme) -> tup
         clash = np.isin(np.unique(ids), organs).any()  # each class may count from 0
         organs[rows] = ids + (organs.max() + 1 - ids.min() if clash else 0)
     roles = f"{_listed(scheme.stem)} is stem, {_listed(scheme.leaves)} is leaf"
-    for kind, stated in {"fruit": scheme.fruit, "tiller": scheme.tillers}.items():
-        roles += f", {_listed(stated)} is {kind}" if np.isin(stated or (), classes).any() else ""
+    for role, stated in {"fruit": scheme.fruit, "tiller": scheme.tillers}.items():
+        roles += f", {_listed(stated)} is {role}" if np.isin(stated or (), classes).any() else ""
     return organs, f"by the class in column {scheme.class_column}, {roles} and the rest is ignored"
 
 # %% ../../nbs/api/io/labels.ipynb #195697ac

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['FEWEST_RANKED', 'LEAST_COLUMN', 'LEAST_EVENNESS', 'CLEARLY_ABOVE', 'SAME_LEAF_GAIN', 'WHORL', 'USUAL_DRIFT',
            'USUAL_STRETCH', 'WHORL_STRETCH', 'USUAL_SWING', 'RANK_WEIGHTS', 'OUT_OF_ORDER_COST', 'REBIRTH_COST',
-           'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order', 'rank_leaves']
+           'GAP_COST', 'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order', 'rank_leaves']
 
 # %% ../../nbs/api/prepare/ranks.ipynb #39cce9e7
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -68,12 +69,13 @@ def _gains(before: Sketch, after: Sketch, pairs: np.ndarray) -> np.ndarray:
     (turn,) = voted_rotations(before, after, pairs[None])
     swing = np.linalg.norm(after.bearings - (before.bearings @ turn.T)[:, None], axis=2)
     changes = [rise / usual_rise, stretch / usual_stretch, swing / USUAL_SWING]
-    return SAME_LEAF_GAIN - sum(surprise(change, 1) for change in changes)
+    return SAME_LEAF_GAIN - surprise(np.array(changes), 1).sum(axis=0)
 
-# %% ../../nbs/api/prepare/ranks.ipynb #e3ab2b44
+# %% ../../nbs/api/prepare/ranks.ipynb #2f305a95
 RANK_WEIGHTS = (1.0, 0.6, 0.4)  # w, of scans one, two and three apart
 OUT_OF_ORDER_COST = 6.0  # λ, in gain
 REBIRTH_COST = 3.0  # in gain, of each such rank
+GAP_COST = 6.0  # in gain, of a hidden leaf
 MOST_DEATHS = 4  # ranks by which a scan's lowest leaf may differ from its neighbours'
 
 
@@ -87,31 +89,42 @@ def _reborn(ranks: np.ndarray, others: np.ndarray, is_earlier: bool) -> int:
     return max((ranks.min() - others.min()) * (1 if is_earlier else -1), 0)
 
 
+def _ranks_near(
+    expected: np.ndarray, sketches: Sequence[Sketch], scan: int, nearby: dict[int, np.ndarray]
+) -> tuple[float, list[int]]:
+    "The best score of one scan whose leaves should have the (L,) `expected` ranks, and its ranks."
+    own, known = sketches[scan], np.hstack([expected, *nearby.values()])
+    choices = np.arange(known.min(), known.max() + 1)
+    scores = -OUT_OF_ORDER_COST * np.abs(choices - expected[:, None])
+    for other, theirs in nearby.items():
+        pairs = expected[:, None] == theirs
+        if scan < other:
+            gains = _gains(own, sketches[other], pairs)
+        else:
+            gains = _gains(sketches[other], own, pairs.T).T
+        scores[:, theirs - choices[0]] += RANK_WEIGHTS[abs(scan - other) - 1] * gains
+    rows, columns = linear_sum_assignment(scores, maximize=True)
+    ranks = choices[columns]
+    reborn = sum(_reborn(ranks, theirs, scan < other) for other, theirs in nearby.items())
+    gaps = np.ptp(expected) + 1 - len(expected)
+    return scores[rows, columns].sum() - REBIRTH_COST * reborn - GAP_COST * gaps, ranks.tolist()
+
+
 def _best_ranks(sketches: Sequence[Sketch], scan: int, nearby: dict[int, np.ndarray]) -> np.ndarray:
     "(L,) ranks for one scan, given those of the scans `nearby`, by their index."
-    own, counted = sketches[scan], _from_bottom(sketches[scan])
+    counted = _from_bottom(sketches[scan])
     lowest = [theirs.min() for theirs in nearby.values()]
     starts = range(min(lowest) - MOST_DEATHS, max(lowest) + MOST_DEATHS + 1)
-    highest = max(starts[-1] + len(counted), *(theirs.max() for theirs in nearby.values()))
-    choices = np.arange(starts[0], highest + 1)
-    options = []
-    for start in starts:
-        expected = start + counted[:, None]
-        scores = -OUT_OF_ORDER_COST * np.abs(choices - expected)
-        for other, theirs in nearby.items():
-            if scan < other:
-                gains = _gains(own, sketches[other], expected == theirs)
-            else:
-                gains = _gains(sketches[other], own, (expected == theirs).T).T
-            scores[:, theirs - choices[0]] += RANK_WEIGHTS[abs(scan - other) - 1] * gains
-        rows, columns = linear_sum_assignment(scores, maximize=True)
-        ranks = choices[columns]
-        reborn = sum(_reborn(ranks, theirs, scan < other) for other, theirs in nearby.items())
-        options.append((scores[rows, columns].sum() - REBIRTH_COST * reborn, ranks))
-    return max(options, key=lambda option: option[0])[1]
+    options = {start: _ranks_near(start + counted, sketches, scan, nearby) for start in starts}
+    best = max(options, key=options.__getitem__)
+    with_gap = [
+        _ranks_near(start + counted + (counted >= hidden), sketches, scan, nearby)
+        for start, hidden in product((best - 1, best), range(1, len(counted)))
+    ]
+    return np.array(max([options[best], *with_gap])[1])
 
 # %% ../../nbs/api/prepare/ranks.ipynb #04e555f7
-RANKING_ROUNDS = 3
+RANKING_ROUNDS = 2
 
 
 def rank_leaves(sketches: Sequence[Sketch]) -> Ids:
