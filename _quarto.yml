@@ -42,6 +42,8 @@ website:
       contents:
         - guides/your_scans.ipynb
         - guides/unlabelled_scans.ipynb
+        - guides/phone_scans.ipynb
+        - guides/trays.ipynb
         - guides/report.ipynb
         - guides/correcting_labels.ipynb
         - guides/traits.ipynb

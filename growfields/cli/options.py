@@ -52,7 +52,13 @@ GROUPS: dict[str, dict[str, Option]] = {
     "reading": {
         "plant": (str, "Which plant, if the files hold several. Wildcards work.", {}),
         "unit": (str, "Of the coordinates: um, mm, cm, dm, m, in or ft.", {}),
+        "pot_diameter": (
+            float,
+            "Across the pot's rim, in mm. It then gives each scan its scale.",
+            {"metavar": "MM"},
+        ),
         "up": (str, "The axis that points up in every scan, if you know it: z, -z, y or -y.", {}),
+        "fixed_pot": (bool, "Neither the pot nor the scanner moved between scans.", {}),
         "days": (
             object,
             "A day for each file, in the order of their names: 0,2.5,4",
@@ -69,6 +75,8 @@ GROUPS: dict[str, dict[str, Option]] = {
         "class_column": (object, "A column of classes (leaf, stem) beside the ids.", _COLUMN),
         "stem": (object, "The stem's labels, or its classes.", listed(int)),
         "leaves": (object, "The leaves' classes.", listed(int)),
+        "fruit": (object, "The labels or classes of fruit.", listed(int)),
+        "tillers": (object, "The labels or classes of tillers.", listed(int)),
         "ignore": (object, "Labels or classes of soil and pots; '' for none.", listed(int)),
         "layout": (str, "plain, pheno4d, last-straw or tomatowur.", {}),
         "max_points": (int, "Thin each scan to this many points as it is read.", {"min": 100}),

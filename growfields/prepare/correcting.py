@@ -31,8 +31,9 @@ def _scan_of(step: Step, series: PlantSeries) -> Scan:
     scan = min(series, key=lambda scan: abs(scan.day - step.day))
     if abs(scan.day - step.day) > SAME_DAY:
         raise GrowFieldsError(f"no scan of day {step.day:g} is in use.")
+    may_be_absent = step.organs[1:] if step.do == "swap" and not step.at else []
     for organ in step.organs:
-        if organ not in scan.organ_ids:
+        if organ not in [*scan.organ_ids, *may_be_absent]:
             raise GrowFieldsError(f"day {step.day:g} has no organ {organ}.")
     for organ, place in zip(step.organs, step.at):
         gaps = np.linalg.norm(scan.points - place, axis=1)

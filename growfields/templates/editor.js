@@ -35,7 +35,7 @@ function choice() {
 }
 
 function draw() {
-  const { organs } = choice();
+  const { organs } = picked === null ? choice() : { organs: [picked] };
   beside().forEach((shown, place) => {
     const panel = canvases[place], pen = blankPen(panel);
     const title = shown && [shown.title, shown.file, shown.leftOut && "left out"].filter(Boolean);
@@ -150,7 +150,8 @@ function showDoubt(number) {
 function take(action, details = {}) {
   const step = { do: action, day: scan().day, ...details };
   const here = organsIn(scan().labels);
-  if (step.organs?.every(organ => here.includes(organ))) {
+  const isAsShown = !steps.some(({ carry }) => carry);  // a fit will carry what the page does not
+  if (isAsShown && step.organs?.every(organ => here.includes(organ))) {
     step.at = step.organs.map(organ => rounded(ownPlace(scan(), middleOf(scan(), organ)), 2));
   }
   steps.push(step);
@@ -208,8 +209,7 @@ function moveCamera(action, across, down) {
 }
 
 function zoom(factor) {
-  camera.zoom *= factor;
-  camera.zoom = Math.max(camera.zoom, 0.5);
+  camera.zoom = Math.max(camera.zoom * factor, 0.5);
   draw();
 }
 
