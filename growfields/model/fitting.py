@@ -19,8 +19,11 @@ from .field.densify import densify
 from .field.examples import Example
 from .frames import Frame, organ_frames
 from .frames.ends import FEW_POINTS
+from .hidden import hidden_parts
+from .patches import patch_holes
 from .plant import FittedOrgan, Plant, tissue_steps
 from .settings import Settings
+from .sliding import find_slides
 from .tissue import Tissue
 from ..scans import PlantSeries, Scan, ScanError
 
@@ -45,20 +48,48 @@ def _joint_rows(scan: Scan, organ: int, children: Sequence[int]) -> list[int]:
     return [rows[gaps.argmin()] for gaps, rows in found]
 
 
-def _example(
-    series: PlantSeries, organ: int, scans: Sequence[Scan], frames: Sequence[Frame], attach: bool
-) -> Example:
-    "`organ` in canonical space, in each of its `scans`."
-    clouds = [frame.to_canonical(scan.organ(organ)) for frame, scan in zip(frames, scans)]
+def _with_points(scan: Scan, organ: int, points: np.ndarray) -> Scan:
+    "`scan` with (K, 3) further `points` of `organ`, and no values."
+    organs = np.r_[scan.organs, np.full(len(points), organ)]
+    return Scan(np.vstack([scan.points, points]), organs, scan.day)
+
+
+def _brightness(scan: Scan, organ: int) -> np.ndarray:
+    "(N,) of each point of `organ`; all 0 in a scan with no colours."
+    channels = [scan.values.get(name, np.zeros(len(scan))) for name in ("red", "green", "blue")]
+    return np.sum(channels, axis=0, dtype=float)[scan.organs == organ]
+
+# %% ../../nbs/api/model/fitting.ipynb #53313739
+def _frame_organ(
+    series: PlantSeries, organ: int, scans: Sequence[Scan], settings: Settings
+) -> tuple[list[Frame], Example, np.ndarray | None]:
+    "The frames of `organ` in its `scans`, the organ as they show it, and its slides if known."
+    days, is_blade = np.array([scan.day for scan in scans]), series.form(organ) == "blade"
+    comparable = is_blade and settings.canonical == "spine" and settings.scale_each_scan
+    seen = [scan.organ(organ) for scan in scans]
+    frames = organ_frames(scans, organ, settings, series)
+    hidden = [points[:0] for points in seen]
+    if comparable and settings.mend:
+        hidden = hidden_parts(days, seen, frames)
+    whole = [_with_points(scan, organ, part) for scan, part in zip(scans, hidden)]
+    if any(map(len, hidden)):
+        frames = organ_frames(whole, organ, settings, series)
+    scales = np.array([frame.scale for frame in frames])
+    clouds = [frame.to_canonical(scan.organ(organ)) for frame, scan in zip(frames, whole)]
+
+    slides = None
+    if comparable and settings.slide:
+        scanned = [cloud[: len(points)] for cloud, points in zip(clouds, seen)]
+        slides = find_slides(scanned, [_brightness(scan, organ) for scan in scans], scales)
+    if comparable and settings.mend:
+        clouds = patch_holes(clouds, scales)
     if len(clouds[0]) < FEW_POINTS and len(clouds) > 1:
         clouds[0] = np.vstack([clouds[0], BLANK])
     joints = []
     children = [other for other in series.organ_ids if series.parent(other) == organ]
-    if children and attach:
+    if children and settings.attach:
         joints = [cloud[_joint_rows(scan, organ, children)] for cloud, scan in zip(clouds, scans)]
-    scales = np.array([frame.scale for frame in frames])
-    days = np.array([scan.day for scan in scans])
-    return Example(clouds, scales, days, series.form(organ) == "blade", joints)
+    return frames, Example(clouds, scales, days, is_blade, joints), slides
 
 # %% ../../nbs/api/model/fitting.ipynb #09ddab87
 @dataclass(frozen=True, eq=False)
@@ -70,28 +101,32 @@ class PreparedFit:
     settings: Settings
     frames: dict[int, list[Frame]]  # by organ
     examples: dict[int, Example]  # by organ
+    slides: dict[int, np.ndarray | None]  # by organ
 
 
 def _as_saved(scan: Scan) -> Scan:
-    "`scan` as the model file keeps it, so that a loaded model is the same to the last bit."
+    "`scan` with only the values that the model file keeps."
     values = {name: column for name, column in scan.values.items() if name == "confidence"}
-    return replace(scan, points=scan.points.astype(np.float32), values=values)
+    return replace(scan, values=values)
 
 
 def prepare_fit(series: PlantSeries, poses: Sequence[Pose], settings: Settings) -> PreparedFit:
     "Frame every organ of a registered `series`, whose organ ids persist."
-    series = series.with_scans(map(_as_saved, series))
+    # Points as the model file keeps them, so that a loaded model is the same to the last bit
+    series = series.with_scans(
+        replace(scan, points=scan.points.astype(np.float32)) for scan in series
+    )
     shown = {organ: _scans_that_show(series, organ) for organ in series.organ_ids}
     if len(series) > 1 and all(len(scans) < 2 for scans in shown.values()):
         raise ScanError(
             f"{series.name}: no organ is in two scans, with {FEW_POINTS} points or more. Give each "
             "organ one id throughout, or use link_organs()."
         )
-    frames, examples = {}, {}
+    frames, examples, slides = {}, {}, {}
     for organ, scans in shown.items():
-        frames[organ] = organ_frames(scans, organ, settings, series)
-        examples[organ] = _example(series, organ, scans, frames[organ], settings.attach)
-    return PreparedFit(series, poses, settings, frames, examples)
+        frames[organ], examples[organ], slides[organ] = _frame_organ(series, organ, scans, settings)
+    series = series.with_scans(map(_as_saved, series))
+    return PreparedFit(series, poses, settings, frames, examples, slides)
 
 # %% ../../nbs/api/model/fitting.ipynb #76fb6e39
 def assemble(prepared: PreparedFit, field: "Flow | None" = None, seed: int = 0) -> Plant:
@@ -104,10 +139,11 @@ def assemble(prepared: PreparedFit, field: "Flow | None" = None, seed: int = 0) 
     }
     fitted = {}
     for organ, example in prepared.examples.items():
-        days, first = example.days, example.clouds[0]
-        tissue = Tissue(days, tissue_steps(field, organ, days), first, np.full(len(first), -np.inf))
+        days, first, slides = example.days, example.clouds[0], prepared.slides[organ]
+        steps = tissue_steps(field, organ, days, slides)
+        tissue = Tissue(days, steps, first, np.full(len(first), -np.inf))
         if settings.dense_points:
             tissue = densify(tissue, example, [spacings[day] for day in days], rng)
         seeds = tissue.seeds.astype(np.float32).astype(float)  # as the model file keeps them
-        fitted[organ] = FittedOrgan(days, prepared.frames[organ], seeds, tissue.births)
+        fitted[organ] = FittedOrgan(days, prepared.frames[organ], seeds, tissue.births, slides)
     return Plant(series, prepared.poses, field, fitted, settings)

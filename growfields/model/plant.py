@@ -8,6 +8,7 @@ __all__ = ['SAME_DAY', 'MOST_RUN_ON_STEPS', 'FittedOrgan', 'tissue_steps', 'Plan
 # %% ../../nbs/api/model/plant.ipynb #09b655fe
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,7 @@ from .frames.timeline import Timeline
 from .organs import Organ, find_bud
 from .prior import Prior, shipped_prior
 from .settings import Settings
+from .sliding import slide
 from .tissue import Step, Tissue
 from ..scans import PlantSeries, QueryError, Scan, as_points
 
@@ -37,11 +39,21 @@ class FittedOrgan:
     frames: Sequence[Frame]  # on those days
     seeds: np.ndarray  # (N, 3) as in `Tissue`
     births: np.ndarray  # (N,)
+    slides: np.ndarray | None = None  # from `find_slides`, if it is known where a blade grows
 
 
-def tissue_steps(field: "Flow | None", organ: int, days: np.ndarray, more: int = 0) -> list[Step]:
-    "A step from each of an organ's `days` to the next, then `more`. With no field, none moves."
-    return field.steps(organ, days, more) if field else [np.copy] * (len(days) - 1 + more)
+def _slide_then(table: np.ndarray, step: Step, points: np.ndarray) -> np.ndarray:
+    return step(slide(table, points))
+
+
+def tissue_steps(
+    field: "Flow | None", organ: int, days: np.ndarray, slides: np.ndarray | None, more: int = 0
+) -> list[Step]:
+    "A step from each of an organ's `days` to the next, then `more`: its slide, then the field's."
+    steps = field.steps(organ, days, more) if field else [np.copy] * (len(days) - 1 + more)
+    if slides is not None:
+        steps[: len(slides)] = [partial(_slide_then, *pair) for pair in zip(slides, steps)]
+    return steps
 
 # %% ../../nbs/api/model/plant.ipynb #d9df1929
 SAME_DAY = 1e-9  # days that differ by less are one; rounding errors are far smaller
@@ -141,7 +153,7 @@ class Plant:
             gap = days[-1] - days[-2]
             more = min(int(np.ceil((end - days[-1]) / gap)), MOST_RUN_ON_STEPS)
             days = np.r_[days, days[-1] + gap * np.arange(1, more + 1)]
-        steps = tissue_steps(self.field, organ, fitted.days, more)
+        steps = tissue_steps(self.field, organ, fitted.days, fitted.slides, more)
         return Organ(timeline, Tissue(days, steps, fitted.seeds, fitted.births), (start, end))
 
     def _add_forecasts(self) -> None:

@@ -61,6 +61,8 @@ class Ablations:
     attach: bool = True  # organs ride on their parents
     buds: bool = True  # organs grow from nothing; or appear whole at their first scan
 
+    mend: bool = True  # fill in what a scan missed of a blade, from its other scans
+    slide: bool = True  # learn where along a blade it grows; or stretch every one evenly
     # The field
     use_field: bool = True  # or frames alone, with no training
     clock: Literal["scans", "days"] = "scans"  # the field's time: 0, 1, 2, … or days scaled to 0–1
@@ -145,6 +147,8 @@ PRESETS = {
         memory=1,
         pinning=0.0,
         dense_points=0,
+        mend=False,
+        slide=False,
         smooth=False,
         attach=False,
         buds=False,

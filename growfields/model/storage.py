@@ -53,6 +53,8 @@ def _arrays(plant: Plant) -> Arrays:
             f"organ/{label}/seeds": organ.seeds.astype(np.float32),
             f"organ/{label}/births": organ.births,
         }
+        if organ.slides is not None:
+            arrays[f"organ/{label}/slides"] = organ.slides
     return {key: np.ascontiguousarray(array) for key, array in arrays.items()}
 
 
@@ -74,7 +76,7 @@ def _header(plant: Plant) -> dict[str, Any]:
     }
 
 # %% ../../nbs/api/model/storage.ipynb #14969116
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def _checksum(arrays: Arrays, header: str) -> str:
@@ -149,7 +151,8 @@ def _organ(arrays: Arrays) -> FittedOrgan:
         Frame(Spine(base, axes, length), width)
         for base, axes, (length, width) in zip(arrays["bases"], arrays["axes"], arrays["sizes"])
     ]
-    return FittedOrgan(arrays["days"], frames, arrays["seeds"].astype(float), arrays["births"])
+    seeds = arrays["seeds"].astype(float)
+    return FittedOrgan(arrays["days"], frames, seeds, arrays["births"], arrays.get("slides"))
 
 
 def _field(weights: Arrays, organs: list[int], settings: Settings) -> "Flow":

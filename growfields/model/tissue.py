@@ -62,9 +62,13 @@ class Tissue:
             states.append(np.vstack([step(states[-1]), newborn]))
         return states
 
+    def steps_gone(self, day: float) -> float:
+        "How many steps have been taken by `day`. Outside them, time stands still."
+        return float(np.interp(day, self.days, np.arange(len(self.days))))
+
     def _locate(self, day: float) -> tuple[int, float]:
-        "The step that `day` is in, and the share of it gone by. Outside them, time stands still."
-        place = float(np.interp(day, self.days, np.arange(len(self.days))))
+        "The step that `day` is in, and the share of it gone by."
+        place = self.steps_gone(day)
         return int(place), place % 1
 
     def at(self, day: float) -> np.ndarray:
