@@ -1,17 +1,16 @@
 """The report, played in a real browser with no network."""
+# ruff: noqa: F811
 
 import csv
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from conftest import browser  # noqa: F401
 from plyfile import PlyData
 from test_kinds import (
-    COMPOUND,
-    FRUIT,
     KINDS,
     LEFT,
     LOW_LEAF,
@@ -24,7 +23,7 @@ from test_kinds import (
 
 from growfields.core import GrowField
 from growfields.datasets import synthetic_plant
-from growfields.report import report_figures, write_report
+from growfields.report import report_figures, write_figures, write_report
 from growfields.results import Results
 from growfields.scans import PlantSeries, QueryError
 from growfields.traits.growth import leaf_table
@@ -32,13 +31,11 @@ from growfields.traits.tables import trait_tables
 from growfields.viz.colours import PALETTE, organ_colour, palette_rows
 from growfields.viz.curves import plot_curves
 from growfields.viz.exports import trajectories, write_meshes, write_points
+from growfields.viz.pages import write_plotly
 from growfields.viz.pictures import contact_sheet
 
 NAME = '=1+1</title></script><img src=x onerror="window.ran=1"> & {{ 7*7 }} é'
-VIEW = "document.getElementById('view')"
-SHOWN = f"{VIEW}.layout.sliders[0].active"
-CAMERA = f"{VIEW}._fullLayout.scene._scene.getCamera().eye"
-COLOURS = f"Array.from({VIEW}._fullData[0].marker.color)"
+MESH = "document.querySelector('#view .js-plotly-plot').data[0]"
 
 
 @pytest.fixture(scope="module")
@@ -52,20 +49,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")
     results.write_tables(folder)
     write_report(results, folder / "report.html")
+    write_report(results, folder / "plants/one/report.html", experiment="../..")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on PATH")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--enable-unsafe-swiftshader"]
-        )
-        yield browser
-        browser.close()
 
 
 def test_seventeen_scans_make_under_15_mb(folder):
@@ -81,121 +66,59 @@ def test_names_stay_text_in_every_table(folder):
         assert cells == {(f"'{NAME}", "'@<i>dry</i>")}
 
 
-def test_the_page_plays_offline(browser, folder):
-    page = browser.new_page(offline=True, viewport={"width": 390, "height": 1000})
-    errors, requests, address = [], [], (folder / "report.html").as_uri()
+def visit(browser, path, width=1000):
+    "The page, once its figures are drawn; its script's errors; and the files that it asked for."
+    page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
+    errors, requests = [], []
     page.on("console", lambda note: note.type == "error" and errors.append(note.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
     page.on("request", lambda request: requests.append(request.url))
-    page.set_default_timeout(90_000)
-    page.goto(address)
-    page.wait_for_function(f"{VIEW}._fullLayout?.scene?._scene?.glplot")
+    page.set_default_timeout(120_000)
+    page.goto(path.as_uri())
+    page.wait_for_selector("#view[data-drawn]")
+    return page, errors, [url for url in requests if url[:5] not in ("data:", "blob:")]
 
+
+def test_the_page_opens_offline_and_names_stay_text(browser, folder):
+    page, errors, requests = visit(browser, folder / "report.html", width=390)
     assert page.inner_text("h1") == NAME and page.title() == f"{NAME}: growth report"
-    assert page.locator("main img, main i").count() == 0 and page.evaluate("window.ran") is None
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator("main img:not(.print-only), p i").count() == 0
+    assert page.evaluate("window.ran") is None
     assert page.locator("#errors tbody tr").count() == 4
+    page.wait_for_selector("#chamfer_mm2 .main-svg")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-    page.locator(".legendtoggle").nth(1).click()
-    page.wait_for_function(f"{VIEW}.data[1].visible === true")
-
-    # Turn the plant while it plays, and keep hold of it.
-    grown, before = page.evaluate(SHOWN), page.evaluate(CAMERA)
-    top = f"Math.max(...{VIEW}._fullData[0].z)"
-    height = page.evaluate(top)
-    page.locator(".updatemenu-button", has_text="Play").click()
-    page.wait_for_function(f"{SHOWN} < {grown}")
-    page.locator("#view").hover()
-    box = page.locator("#view").bounding_box()
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=2)
-    turned = []
-    for _ in range(2):
-        page.wait_for_function(f"{SHOWN} > {page.evaluate(SHOWN)}")
-        turned.append(page.evaluate(CAMERA))
-    page.mouse.up()
-    page.locator(".updatemenu-button", has_text="Pause").click()
-    assert turned[0] != pytest.approx(before, abs=0.1)
-    assert turned[1] == pytest.approx(turned[0], abs=0.05)
-    assert page.evaluate(CAMERA) == pytest.approx(turned[0], abs=0.05)
-    assert page.evaluate(top) < height and page.evaluate(f"{VIEW}.data[1].visible") is True
-
-    by_organ = page.evaluate(COLOURS)
+    by_organ = page.evaluate(f"new Set({MESH}.intensity).size")
     page.locator("label", has_text="Fit error").click()
-    page.wait_for_function(f"{VIEW}._fullData[0].marker.showscale")
-    by_error = page.evaluate(COLOURS)
-    assert len(by_error) == len(by_organ) and len(set(by_error)) > 10 > len(set(by_organ))
+    page.wait_for_function(f"{MESH}.showscale")
+    assert page.evaluate(f"new Set({MESH}.intensity).size") > max(by_organ, 10)
+    page.get_by_label("Time", exact=True).press("End")
+    page.wait_for_function(f"{MESH}.intensity.every(level => level == 0)")  # no error in a forecast
+    assert "forecast" in page.inner_text(".moment")
 
-    slider = page.locator(".slider-rail-touch-rect")
-    slider.click(position={"x": slider.bounding_box()["width"] - 2, "y": 10}, force=True)
-    page.wait_for_function(f"{VIEW}.layout.title.text.includes('Forecast')")
-    assert set(page.evaluate(COLOURS)) == {0}  # a forecast has no fit error
-
-    page.locator("label", has_text="Length").click()
-    page.wait_for_selector("#curves >> text=Organ length (mm)")
-    assert errors == [] and [url for url in requests if url[:5] not in ("data:", "blob:")] == [
-        address
-    ]
+    with page.expect_download() as saved:
+        page.get_by_text("Every organ and day as CSV").click()
+    assert saved.value.path().read_bytes() == (folder / "traits.csv").read_bytes()
+    assert errors == [] and requests == [(folder / "report.html").as_uri()]
 
 
-def test_the_view_outlives_every_button_and_a_resize(browser, folder):
-    page, errors = browser.new_page(offline=True, viewport={"width": 900, "height": 1000}), []
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.goto((folder / "report.html").as_uri())
-    page.wait_for_function(f"{VIEW}._fullLayout?.scene?._scene?.glplot")
-    slider = page.locator(".slider-rail-touch-rect")
+def test_a_plant_of_an_experiment_is_small_and_links_to_it(browser, folder):
+    path = folder / "plants/one/report.html"
+    write_plotly(folder)
+    page, errors, requests = visit(browser, path)
+    assert path.stat().st_size < 1e6 and errors == []
+    assert requests == [path.as_uri(), (folder / "plotly.min.js").as_uri()]
+    link = page.get_by_text("The experiment").evaluate("link => link.href")
+    assert link == (folder / "report.html").as_uri()
 
-    def scrub():
-        "To the other end of the slider, where the plant must have another height."
-        top = f"Math.max(...{VIEW}._fullData[0].z)"
-        height, share = page.evaluate(top), 0.1 if page.evaluate(SHOWN) > 20 else 0.9
-        slider.click(position={"x": share * slider.bounding_box()["width"], "y": 10}, force=True)
-        page.wait_for_function(f"{top} != {height}")
-
-    buttons = page.locator(".modebar-btn").all()
-    assert len(page.locator("#view .modebar-btn").all()) == 5
-    for index, button in enumerate(buttons):
-        button.scroll_into_view_if_needed()
-        button.click(force=True)
-        if index < 5:
-            scrub()
-    for width in (600, 1100):
-        page.set_viewport_size({"width": width, "height": 1000})
-        page.wait_for_function(f"{VIEW}._fullLayout.width == {VIEW}.clientWidth")
-        scrub()
-
-    page.locator("#view .modebar-btn").nth(2).click(force=True)  # turntable
-    page.locator("#view").hover()
-    before, box = page.evaluate(CAMERA), page.locator("#view").bounding_box()
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2, steps=4)
-    page.mouse.up()
-    page.wait_for_function(f"Math.abs({CAMERA}.x - {before['x']}) > 0.1")
-    scrub()  # meanwhile the camera coasts to a stop
-    turned = page.evaluate(CAMERA)
-    scrub()
-    assert turned != pytest.approx(before, abs=0.1)
-    assert page.evaluate(CAMERA) == pytest.approx(turned, abs=0.15)
-    page.locator("#view .modebar-btn").nth(3).click(force=True)  # reset
-    page.wait_for_function(f"Math.abs({CAMERA}.x - {turned['x']}) > 0.1")
-
-    page.locator(".updatemenu-button", has_text="Play").click()
-    page.locator("#view .modebar-btn").nth(0).click(force=True)
-    page.set_viewport_size({"width": 800, "height": 1000})
-    page.wait_for_function(f"{VIEW}._fullLayout.width == {VIEW}.clientWidth")
-    page.locator(".updatemenu-button", has_text="Pause").click()
-    scrub()
-    assert errors == []
+    (folder / "plotly.min.js").unlink()
+    page.reload()
+    page.wait_for_selector(".notice >> text=plotly.min.js")
 
 
 def opened(browser, model, folder):
-    "The page of the model's report, once its 3D view is drawn, and a list of its script's errors."
     write_report(model, folder / "report.html")
-    page, errors = browser.new_page(offline=True, viewport={"width": 1000, "height": 900}), []
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.goto((folder / "report.html").as_uri())
-    page.wait_for_function(f"{VIEW}._fullLayout?.scene?._scene?.glplot")
-    return page, errors
+    return visit(browser, folder / "report.html")[:2]
 
 
 def table_rows(page, name):
@@ -220,7 +143,7 @@ def test_one_scan_shows_sizes_and_no_growth(browser, tmp_path):
     page, errors = opened(browser, model, tmp_path)
     assert page.inner_text("#limits").startswith("One scan.") and errors == []
     assert page.locator(".js-plotly-plot").count() == 1
-    assert not page.locator(".updatemenu-button, .slider-container, input").count()
+    assert not page.locator(".play:visible, .rail:visible, [name=trait]").count()
     leaves = table_rows(page, "leaves")
     assert leaves["Leaf"] == ["Area", "Length", "Width", "Angle", "Note"]
     true = series.truth.blade(1, 4).area
@@ -238,11 +161,12 @@ def test_frames_alone_say_so_and_show_no_fit_error(browser, tmp_path):
     model = GrowField("frames").fit(synthetic_plant("tomato", days=3, leaves=3, points=1500))
     page, errors = opened(browser, model, tmp_path)
     assert page.inner_text("#limits").startswith("Frames alone.")
-    assert page.locator("#curves .point").count() and page.locator(".updatemenu-button").count()
+    page.wait_for_selector("#curves .point")
+    assert page.locator(".play").is_visible()
     page.locator("#limits").evaluate("notice => notice.remove()")
     assert "fit error" not in page.inner_text("main").lower()
     page.locator("label", has_text="Growth rate").first.click()
-    page.wait_for_function(f"{VIEW}._fullData[0].marker.showscale")
+    page.wait_for_function(f"{MESH}.showscale")
     assert errors == []
 
     rates = {name for name in exported_fields(model, 1.5, tmp_path) if "per_day" in name}
@@ -282,11 +206,11 @@ def test_the_report_names_every_kind(browser, bush, tmp_path):
     assert float(leaves["Leaf 8"][leaves["Leaf"].index("Area")]) == pytest.approx(
         sum(leaflets), abs=1
     )
-    tags = page.evaluate(f"{VIEW}.data[3].text")
+    tags = page.locator(".tags span").all_text_contents()
     assert tags == ["0", "Fruit 1", "Stem 2", "3", "4", "7", "8", "Stem 9"]
     page.locator("label", has_text="Width").click()
     page.wait_for_selector("#curves >> text=Organ width (mm)")
-    assert "Fruit 1" in page.locator("#curves .legendtext").all_text_contents() and errors == []
+    assert "Fruit 1" in page.locator(".organs button").all_text_contents() and errors == []
 
 
 def test_figures_and_exports_ask_the_series_for_kinds(bush, tmp_path):
@@ -310,13 +234,22 @@ def test_figures_and_exports_ask_the_series_for_kinds(bush, tmp_path):
     tips = trajectories(bush, [2, 4], points=50).query("id == -1")
     assert set(tips.organ) == set(bush.series.organ_ids) - {MAIN}
 
-    explorer = bush.explore(points=500, frames=5)
-    assert explorer.leaf.description == "Organ" and explorer.leaf.label == "Leaf 0"
-    explorer.frame.value, explorer.trait.value = "Canonical", "length_mm"
-    for organ in (COMPOUND, FRUIT):
-        explorer.leaf.value = organ
-        assert explorer.curve.data[1].name == bush.series.organ_name(organ)
-        assert np.ptp(explorer.view.data[0].z) == pytest.approx(2, abs=0.4)
+    assert "Leaflet 3" in bush.explore(points=500, frames=5).page
+
+
+def test_figures_for_a_manuscript(bush, tmp_path):
+    results = Results.of(bush)
+    write_figures(results, tmp_path)
+    names = ["plant", *report_figures(results)]
+    files = {f"{name}.{suffix}" for name in names for suffix in ("pdf", "svg")}
+    assert {file.name for file in tmp_path.iterdir()} == files and len(names) == 10
+    for name, texts in {
+        "plant": ["Day 4", "Fruit 1", " mm"],
+        "length_mm": ["Organ length (mm)", "Leaflet 3"],
+        "chamfer_mm2": ["Chamfer distance (mm²)", "Stem 9"],
+    }.items():
+        svg = (tmp_path / f"{name}.svg").read_text("utf-8")
+        assert all(f"{text}</text>" in svg for text in texts)
 
 
 def test_a_plant_without_a_stem_has_only_leaves(browser, tmp_path):
@@ -332,7 +265,7 @@ def test_a_plant_without_a_stem_has_only_leaves(browser, tmp_path):
 
 
 def test_figures_reports_and_checks_need_no_torch():
-    modules = "viz.explorer viz.exports viz.pictures report check".split()
+    modules = "viz.explorer viz.manuscript viz.exports viz.pictures report check".split()
     imports = ", ".join(f"growfields.{module}" for module in modules)
     script = f"import sys, {imports}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

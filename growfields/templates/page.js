@@ -82,15 +82,16 @@ function draw(id, name, changes = {}) {
 
 // Printing. Plotly does not follow the paper's width by itself, and folded parts would be lost.
 const PAPER_PIXELS = 680;  // A4 within its margins
+const HALF_PAPER = { width: PAPER_PIXELS / 2, height: 240 };
 const flatPlots = () => document.querySelectorAll("figure > .js-plotly-plot");
 let folded = [];
 addEventListener("beforeprint", () => {
   folded = document.querySelectorAll("details:not([open])");
   folded.forEach(details => details.open = true);
   for (const plot of flatPlots())
-    Plotly.relayout(plot, { width: PAPER_PIXELS / (plot.closest(".pair") ? 2 : 1) });
+    Plotly.relayout(plot, plot.closest(".pair") ? HALF_PAPER : { width: PAPER_PIXELS });
 });
 addEventListener("afterprint", () => {
   folded.forEach(details => details.open = false);
-  for (const plot of flatPlots()) Plotly.relayout(plot, { width: null, autosize: true });
+  for (const plot of flatPlots()) Plotly.relayout(plot, { width: null, height: null, autosize: true });
 });

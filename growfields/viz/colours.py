@@ -4,14 +4,17 @@
 
 # %% auto #0
 __all__ = ['INK', 'GRID', 'UNKNOWN', 'ACCENT', 'TRAIL', 'PALETTE', 'TIME_AXIS', 'palette_rows', 'scan_rows', 'organ_colour',
-           'organ_tag', 'day_label', 'base_layout']
+           'organ_style', 'organ_tag', 'day_label', 'moment_label', 'base_layout']
 
 # %% ../../nbs/api/viz/colours.ipynb #8064d0be
+from bisect import bisect
+from datetime import time, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..io.times import NO_YEAR
 from ..scans import IGNORE, STEM, PlantSeries, Scan
 
 # %% ../../nbs/api/viz/colours.ipynb #6cb05c31
@@ -19,14 +22,18 @@ INK = "#222222"  # text and scanned points
 GRID = "#e4e4e4"
 UNKNOWN = "#c4c4c4"  # points with no label or no value
 ACCENT = "#b3400b"  # arrows and warnings
-TRAIL = "#555555"
+TRAIL = "#888888"
 _BROWN = "#75695e"
-_CYCLE = "#117733 #88ccee #cc6677 #332288 #ddcc77 #44aa99 #882255 #999933 #aa4499".split()
+_CYCLE = """
+    #117733 #88ccee #cc6677 #332288 #ddcc77 #44aa99 #882255 #999933 #aa4499 #8877ff
+    #aa0011 #ffaa22 #9944bb #bb88ee #99cc99 #662266 #bb9966 #cc77bb #225500 #880033
+    #663388 #bb5500 #0044bb #996688 #cc4444 #eebb55 #dd55cc #884477 #ccaaff #77bb99
+""".split()
 _GREY_ROW = 0
 _BROWN_ROW = 1
 _FIRST_CYCLE_ROW = 2
 _SOLID = np.array([list(bytes.fromhex(code[1:])) for code in [UNKNOWN, _BROWN, *_CYCLE]])
-_PALE = (_SOLID + 255) // 2
+_PALE = (_SOLID + 2 * 255) // 3
 PALETTE = np.vstack([_SOLID, _PALE]).astype(np.uint8)
 
 # %% ../../nbs/api/viz/colours.ipynb #22f23c00
@@ -53,6 +60,16 @@ def organ_colour(organ: int, opacity: float = 1.0, main_stem: int | None = STEM)
     red, green, blue = PALETTE[palette_rows(organ, main_stem=main_stem)]
     return f"rgba({red},{green},{blue},{opacity:g})"
 
+# %% ../../nbs/api/viz/colours.ipynb #6de1a4d6
+_STYLES = [("solid", "circle"), ("dash", "square"), ("dashdot", "diamond"), ("longdash", "cross")]
+_STYLE_STARTS = [9, 16, 23]  # places in the cycle of colours at which the style changes
+
+
+def organ_style(organ: int, main_stem: int | None = STEM) -> tuple[str, str]:
+    "Plotly's names for the dash of the organ's curve, and for the symbol of its dots."
+    place = int(palette_rows(organ, main_stem=main_stem)) - _FIRST_CYCLE_ROW
+    return _STYLES[bisect(_STYLE_STARTS, place)]
+
 # %% ../../nbs/api/viz/colours.ipynb #944e83c5
 def organ_tag(series: PlantSeries, organ: int) -> str:
     "The short label that stands beside `organ` in a picture."
@@ -64,6 +81,22 @@ def organ_tag(series: PlantSeries, organ: int) -> str:
 def day_label(day: float) -> str:
     "`day` to three decimals, without trailing zeros."
     return f"{round(day, 3):.12g}"
+
+# %% ../../nbs/api/viz/colours.ipynb #f38d0357
+_HALF_MINUTE = timedelta(seconds=30)  # added, so that dropping the seconds rounds
+
+
+def moment_label(series: PlantSeries, day: float) -> str:
+    "`day` in words, such as 'Day 2.5' or '7 Mar 2024, 14:30 · day 2.6'."
+    number = day_label(round(day, 2))
+    start = series.start
+    if start is None:
+        return f"Day {number}"
+    moment, *scanned = (start + timedelta(float(d)) + _HALF_MINUTE for d in [day, *series.days])
+    year = "" if start.year in NO_YEAR else f" {moment.year}"
+    has_times = any(one.time() >= time(minute=1) for one in scanned)
+    clock = f", {moment:%H:%M}" if has_times else ""
+    return f"{moment.day} {moment:%b}{year}{clock} · day {number}"
 
 # %% ../../nbs/api/viz/colours.ipynb #157208ee
 _AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}

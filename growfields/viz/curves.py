@@ -6,27 +6,35 @@
 __all__ = ['Columns', 'trait_title', 'band', 'plot_curves', 'plot_fit_errors']
 
 # %% ../../nbs/api/viz/curves.ipynb #8064d0be
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..scans import PlantSeries, QueryError, Scan
+from ..scans import STEM, PlantSeries, QueryError
 from ..traits.long import VARIABLES
 from ..traits.tables import RATES
-from .colours import TIME_AXIS, base_layout, organ_colour
+from .colours import TIME_AXIS, base_layout, organ_colour, organ_style
 
-# %% ../../nbs/api/viz/curves.ipynb #99452a7e
-def _family(table: pd.DataFrame) -> PlantSeries:
-    "A series with a point for each organ in `table`, to ask for the organs' names."
-    rows = table.reindex(columns=["organ", "kind", "parent"]).dropna(subset="organ")
-    rows = rows.drop_duplicates("organ").set_index("organ")
-    parents = rows.parent.dropna().astype(int)
-    leaves = dict.fromkeys(parents[rows.kind == "leaflet"], "leaf")  # their rows may be left out
-    scan = Scan(np.zeros((len(rows), 3)), rows.index)
-    kinds = leaves | rows.kind.dropna().to_dict()
-    return PlantSeries([scan], kinds=kinds, parents=parents.to_dict())
+# %% ../../nbs/api/viz/curves.ipynb #fc2425e3
+def _names(table: pd.DataFrame, series: PlantSeries | None) -> tuple[dict[int, str], int | None]:
+    "The name of each organ in `table`, and the id of the main stem."
+    organs = table.drop_duplicates("organ").set_index("organ").sort_index()
+    if series:
+        return {organ: series.organ_name(organ) for organ in organs.index}, series.main_stem
+    rows = organs.reindex(columns=["kind", "parent"])
+    kinds = (
+        rows.kind
+        if "kind" in organs
+        else pd.Series("leaf", rows.index).mask(rows.index == STEM, "stem")
+    )
+    main_stem = min(rows.index[(kinds == "stem") & rows.parent.isna()], default=None)
+    names = {organ: f"{kind.capitalize()} {organ}" for organ, kind in kinds.items()}
+    return {
+        organ: "Stem" if organ == main_stem else name for organ, name in names.items()
+    }, main_stem
 
 
 def trait_title(trait: str) -> str:
@@ -37,8 +45,6 @@ def trait_title(trait: str) -> str:
 # %% ../../nbs/api/viz/curves.ipynb #83d1c9f5
 _BAND = {"mode": "none", "fill": "toself", "hoverinfo": "skip"}
 _BAND_OPACITY = 0.18
-_FULL_CIRCLE = 0  # Plotly's numbers for these symbols
-_OPEN_CIRCLE = 100
 _HOVER = "Day %{x:.4~g}: %{y:.4~r}<br>%{text}"
 Columns = dict[str, np.ndarray]  # a table, but quicker to slice
 
@@ -58,16 +64,20 @@ def _trace(rows: Columns, trait: str, chosen: np.ndarray, **style: Any) -> dict[
     return {"x": rows["day"][chosen], "y": rows[trait][chosen], **hover, **style}
 
 # %% ../../nbs/api/viz/curves.ipynb #96986d8a
-def _curve(rows: Columns, trait: str, name: str, colour: str, shade: str) -> list[dict[str, Any]]:
+def _curve(
+    rows: Columns, trait: str, organ: int, name: str, main_stem: int | None
+) -> list[dict[str, Any]]:
     "The band, line, dots and forecast of one organ's `rows`, which are in time order."
+    colour, shade = (organ_colour(organ, opacity, main_stem) for opacity in (1, _BAND_OPACITY))
+    dash, symbol = organ_style(organ, main_stem)
     known = rows["source"] != "forecast"
     measured = rows["source"] == "measured"
     traces = []
     if f"{trait}_low" in rows:
         traces.append(band(rows["day"], rows[f"{trait}_low"], rows[f"{trait}_high"], shade))
-    line = {"mode": "lines", "line": {"color": colour}}
+    line = {"mode": "lines", "line": {"color": colour, "dash": dash}}
     traces.append(_trace(rows, trait, known, **line, showlegend=bool(known.any())))
-    symbols = np.where(rows["flag"][measured] == "", _FULL_CIRCLE, _OPEN_CIRCLE)
+    symbols = [f"{symbol}-open" if flag else symbol for flag in rows["flag"][measured]]
     marker = {"color": colour, "size": 7, "symbol": symbols}
     if trait not in RATES:
         own = f"scan_{trait}" if f"scan_{trait}" in rows else trait
@@ -76,14 +86,16 @@ def _curve(rows: Columns, trait: str, name: str, colour: str, shade: str) -> lis
         ahead = np.arange(len(known)) >= known.sum() - 1  # it starts on the last known row
         line["line"] = {"color": colour, "dash": "dot"}
         traces.append(_trace(rows, trait, ahead, **line, showlegend=not known.any()))
-    return [{"name": name, "legendgroup": name, "showlegend": False} | trace for trace in traces]
+    shared = {"name": name, "legendgroup": name, "meta": organ, "showlegend": False}
+    return [shared | trace for trace in traces]
 
 # %% ../../nbs/api/viz/curves.ipynb #0fa5d4a2
+_TITLE_LETTERS = 30  # in a line of an axis title, so that it fits beside a small figure
 _FORECAST_GROUND = {
-    "fillcolor": "#f3ede4",
+    "fillcolor": "rgba(190,160,110,0.18)",
     "line_width": 0,
     "layer": "below",
-    "label": {"text": "forecast", "textposition": "top right"},
+    "label": {"text": "forecast", "textposition": "bottom right"},
 }
 
 
@@ -99,7 +111,7 @@ def plot_curves(
     by_organ = "organ" in table
     table = table.sort_values("day").fillna({"flag": ""}).astype({trait: float})
     table = table if by_organ else table.assign(organ=0)  # the whole plant is drawn as its stem
-    series = series or _family(table)
+    names, main_stem = _names(table, series)
     used = [
         "organ",
         "day",
@@ -115,13 +127,11 @@ def plot_curves(
     drawn = np.unique(table.organ[table[trait].notna()]).tolist()
     for organ in drawn:
         rows = {name: column[columns["organ"] == organ] for name, column in columns.items()}
-        name = series.organ_name(organ) if by_organ else "Plant"
-        shade = organ_colour(organ, _BAND_OPACITY, series.main_stem)
-        traces += _curve(rows, trait, name, organ_colour(organ, 1, series.main_stem), shade)
+        traces += _curve(rows, trait, organ, names[organ] if by_organ else "Plant", main_stem)
     title = trait_title(trait)
-    if "fruit" in map(series.kind, drawn):
+    if any(names[organ].startswith("Fruit") for organ in drawn):
         title = title.replace("Leaf", "Organ")
-    axis = {"title": {"text": title}, "rangemode": "tozero"}
+    axis = {"title": {"text": "<br>".join(wrap(title, _TITLE_LETTERS))}, "rangemode": "tozero"}
     layout = base_layout(xaxis=TIME_AXIS, yaxis=axis, showlegend=by_organ, height=400)
     figure = go.Figure(traces, layout)
     ahead = table.source == "forecast"
@@ -136,13 +146,12 @@ _BAR_OPACITY = 0.35
 
 def plot_fit_errors(errors: pd.DataFrame, series: PlantSeries | None = None) -> go.Figure:
     "The table of `model.fit_errors()`, by organ. `series` is as in `plot_curves`."
-    series = series or _family(errors)
-    stem = series.main_stem
+    names, stem = _names(errors, series)
     means = errors.groupby("organ").chamfer_mm2.mean()
-    bars = go.Bar(x=means.index.map(series.organ_name), y=means)
+    bars = go.Bar(x=means.index.map(names), y=means)
     bars.marker.color = [organ_colour(organ, _BAR_OPACITY, stem) for organ in means.index]
     bars.hovertemplate = "%{x}: mean %{y:.3~r} mm²<extra></extra>"
-    dots = go.Scatter(x=errors.organ.map(series.organ_name), y=errors.chamfer_mm2, mode="markers")
+    dots = go.Scatter(x=errors.organ.map(names), y=errors.chamfer_mm2, mode="markers")
     dots.marker.color = [organ_colour(organ, 1, stem) for organ in errors.organ]
     dots.customdata = errors.day
     dots.hovertemplate = "%{x}, day %{customdata:.4~g}: %{y:.3~r} mm²<extra></extra>"
