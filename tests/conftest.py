@@ -3,6 +3,7 @@ import shutil
 import signal
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -33,7 +34,7 @@ def other_scans():
 def launched(name):
     "The system's own Chromium or Firefox. Firefox has WebGL only on a display, as xvfb-run gives."
     api = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
-    with api.sync_playwright() as playwright:
+    with api.sync_playwright() as playwright, TemporaryDirectory() as downloads:
         if name == "firefox":
             program = shutil.which("firefox-esr")
             assert program, "needs Debian's firefox-esr on PATH"
@@ -46,7 +47,9 @@ def launched(name):
             if not program:
                 pytest.skip("needs chromium on PATH")
             options = {"args": ["--enable-unsafe-swiftshader"]}
-        with playwright[name].launch(executable_path=program, **options) as running:
+        options |= {"executable_path": program, "downloads_path": downloads}
+        with playwright[name].launch(**options) as running:
+            running.downloads = Path(downloads)  # Firefox sends no event for a download
             yield running
 
 

@@ -66,6 +66,15 @@ def test_names_stay_text_in_every_table(folder):
         assert cells == {(f"'{NAME}", "'@<i>dry</i>")}
 
 
+@pytest.fixture(autouse=True)
+def closed_afterwards(request):
+    "An open 3D view keeps the processor busy."
+    yield
+    if "browser" in request.fixturenames:
+        for context in request.node.funcargs["browser"].contexts:
+            context.close()
+
+
 def visit(browser, path, width=1000):
     "The page, once its figures are drawn; its script's errors; and the files that it asked for."
     page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
