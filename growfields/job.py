@@ -18,7 +18,7 @@ import numpy as np
 from .io.atomic import staged
 from .prepare.mapping import Corrections, write_links
 from .prepare.pipeline import warn_of_doubts
-from .report import write_report
+from .report import write_figures, write_report
 from .results import Results
 from .scans import PlantSeries, QueryError
 from .traits.files import write_csv
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from growfields.core import GrowField
 
 # %% ../nbs/api/job.ipynb #f5fce450
-EXPORTS = ("points", "meshes", "trajectories", "gif")
+EXPORTS = ("points", "meshes", "trajectories", "gif", "figures")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Extras:
             raise QueryError(
                 f"There is no export {unknown[0]!r}. Choose from {', '.join(EXPORTS)}."
             )
-        if self.export_days and not set(self.exports) - {"gif"}:
+        if self.export_days and not set(self.exports) - {"gif", "figures"}:
             raise QueryError("There are days to export but nothing to export. Add --export points.")
         days = [scan.day for scan in series if segment or scan.organ_ids]
         if not days:
@@ -95,6 +95,8 @@ def _write_outputs(model: "GrowField", folder: Path, extras: Extras, command: st
     results = Results.of(model, extras.forecast, extras.clock)
     results.write_tables(folder)
     write_report(results, folder / "report.html", extras.experiment, command)
+    if "figures" in extras.exports:
+        write_figures(results, folder / "figures")
     _write_exports(model, folder, extras)
     return results
 

@@ -63,7 +63,7 @@ def fitted(scans, tmp_path_factory):
     status, printed = run(
         *("fit", scans, "-o", folder / "out", "--unit", "m", "--preset", "draft", "--seed", 3),
         *("--max-points", 800, "--forecast", 0.5, "--export-days", "0.25,1.5"),
-        *("--export", "points,meshes,trajectories,gif"),
+        *("--export", "points,meshes,trajectories,gif,figures"),
         *("--temperatures", folder / "warmth.csv", "--base-temperature", 10),
     )
     assert status == 0, printed
@@ -100,7 +100,8 @@ def test_help_and_version_load_nothing_heavy():
 def test_fit_writes_every_output(fitted, results):
     out, printed = fitted
     extras = {"points", "meshes", "trajectories.csv", "growth.gif", "id_mapping.csv", "doubts.csv"}
-    assert {path.name for path in out.iterdir()} == USUAL | extras
+    assert {path.name for path in out.iterdir()} == USUAL | extras | {"figures"}
+    assert {path.suffix for path in (out / "figures").iterdir()} == {".pdf", ".svg"}
     assert "in m (as given)" in printed and "Thinned 3 scan(s) to at most 800" in printed
     model = results.model
     assert (model.preset, model.seed) == ("draft", 3) and max(map(len, model.series)) <= 800

@@ -55,6 +55,8 @@ def build(patterns: list[str], jobs: int, reuse: bool) -> None:
     render_quarto(STAGE, STAGE / "_site", n_workers=jobs)
 
     (STAGE / "_site/theme/plotly.min.js").write_text(get_plotlyjs(), "utf-8")
+    for name in ("camera.js", "viewer.js", "viewer.css"):
+        shutil.copy(ROOT / "growfields/templates" / name, STAGE / "_site/theme")
     copy_lessons(STAGE / "_site/course/notebooks")
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(STAGE / "_site", SITE)

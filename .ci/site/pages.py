@@ -54,7 +54,7 @@ def _as_html(data: dict, root: str) -> str | None:
         height = data[PLOTLY]["layout"].get("height", 450)
         script = f'<script type="application/json">{figure}</script>'
         return f'<div class="plot" style="height:{height}px">{script}</div>'
-    if WIDGET in data and data["text/plain"].startswith("Explorer"):
+    if data.get("text/plain", "").startswith("Explorer"):
         picture = f'<img class="img-fluid" src="{root}images/explorer.png" alt="The explorer">'
         return f"{picture}<p class='figure-caption'>A picture only: it moves in JupyterLab.</p>"
     if "image/gif" in data:

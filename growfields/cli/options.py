@@ -104,7 +104,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         "device": (str, "auto, cpu, cuda or cuda:1. auto takes a GPU that works.", {}),
     },
     "output": {
-        "export": (object, "Any of points,meshes,trajectories,gif", listed(str)),
+        "export": (object, "Any of points,meshes,trajectories,gif,figures", listed(str)),
         "export_days": (object, "Days to export, in place of the scans' days.", listed(float)),
         "forecast": (float, "Add this many days after the last scan.", {"metavar": "DAYS"}),
         "temperatures": (

@@ -25,7 +25,7 @@ PAGES = [
 PAGES += [f"reference/{name}.html" for name in HOMES]
 PICTURED = ("index", "course/", "guides/", "results/", "reference/GrowField", "api/core")
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 800}
-PLOT = "document.querySelector('.plot')"
+PLOT = "document.querySelector('.plot .js-plotly-plot')"
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -96,9 +96,9 @@ def test_the_landing_page_grows_under_its_slider(address, page):
     assert len([line for line in code.inner_text().splitlines() if line.strip()]) == 5
     assert page.locator(".plot").bounding_box()["y"] < code.bounding_box()["y"]
 
-    height = f"Math.max(...{PLOT}._fullData[0].z)"
+    height = f"Math.max(...{PLOT}.data[0].z)"
     grown = page.evaluate(height)
-    page.locator(".slider-rail-touch-rect").click(position={"x": 20, "y": 10}, force=True)
+    page.get_by_label("Time", exact=True).press("Home")
     page.wait_for_function(f"{height} < {0.7 * grown}")
     assert page.context.faults == []
 
