@@ -87,7 +87,7 @@ def rerun(fitted, results, tmp_path, monkeypatch):
 
     monkeypatch.setattr(GrowField, "fit", fit)
     monkeypatch.setattr(job.Results, "of", lambda *_: results)
-    monkeypatch.setattr(job, "write_report", lambda _, path: path.write_text("again"))
+    monkeypatch.setattr(job, "write_report", lambda _, path, *__: path.write_text("again"))
     return shutil.copytree(fitted[0], tmp_path / "out"), calls
 
 
