@@ -376,6 +376,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'growfields.cli.main._print_version': ('api/cli/main.html#_print_version', 'growfields/cli/main.py'),
                                      'growfields.cli.main.main': ('api/cli/main.html#main', 'growfields/cli/main.py')},
             'growfields.cli.options': { 'growfields.cli.options._column': ('api/cli/options.html#_column', 'growfields/cli/options.py'),
+                                        'growfields.cli.options._holds_ids': ( 'api/cli/options.html#_holds_ids',
+                                                                               'growfields/cli/options.py'),
                                         'growfields.cli.options.command_line': ( 'api/cli/options.html#command_line',
                                                                                  'growfields/cli/options.py'),
                                         'growfields.cli.options.extras_of': ('api/cli/options.html#extras_of', 'growfields/cli/options.py'),

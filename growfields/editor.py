@@ -43,7 +43,7 @@ def worst_first(doubts: Sequence[Doubt], series: PlantSeries) -> list[list[Doubt
     return list(groups.values())
 
 # %% ../nbs/api/editor.ipynb #193b2f22
-# Round figures. In the page, they come to 21 kB a scan and 430 kB in all.
+# Round figures. In the page, they come to 21 kB a scan and 450 kB in all.
 POINTS_A_SCAN, POINTS_IN_ALL = 4000, 80_000
 BITS = 10  # of a coordinate
 

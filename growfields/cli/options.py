@@ -167,10 +167,17 @@ def given(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
+def _holds_ids(corrections: Path | None) -> bool:
+    "Whether `corrections` is a table of ids, or a folder with one."
+    if corrections is None:
+        return False
+    files = corrections.glob("[!.]*") if corrections.is_dir() else [corrections]
+    return any(file.suffix.lower() != ".json" for file in files)
+
+
 def linking(options: dict[str, Any]) -> dict[str, Any]:
     "The settings that the options of the group `labels` ask for."
-    is_csv = (options.get("corrections") or Path()).suffix.lower() == ".csv"
-    if options.get("keep_ids") and is_csv:
+    if options.get("keep_ids") and _holds_ids(options["corrections"]):
         raise typer.BadParameter(
             "--keep-ids changes no id and a CSV of ids changes some. Choose one."
         )

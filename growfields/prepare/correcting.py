@@ -158,7 +158,7 @@ def _with_family(
     return series.replace(kinds=kinds, parents=parents)
 
 # %% ../../nbs/api/prepare/correcting.ipynb #898b7db8
-_AS_CORRECTED = {"segment": False, "relabel": False, "relink": False}  # labels stay
+_AS_CORRECTED: dict[str, Any] = {"segment": False, "relabel": False, "relink": False}  # labels stay
 _AS_CORRECTED |= {"trust_labels": True, "keep_scans": True}  # and so do scans
 
 

@@ -106,6 +106,7 @@ def _as_link(place: str, row: Sequence[float]) -> Link:
 
 def link_rows(corrections: Corrections) -> list[tuple[str, Link]]:
     "Each row of a CSV of ids, or of a list: where it is, for messages, and what it says."
+    rows: list[tuple[str, Any]]
     if isinstance(corrections, str | Path):
         rows = _read_rows(Path(corrections))
     else:

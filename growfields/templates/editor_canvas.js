@@ -46,7 +46,7 @@ function drawScan(pen, view, scan, chosen, colourOf) {
   const radius = Math.min(Math.max(spacing, 1.1), 4);
   rows.forEach((row, rank) => {
     const faint = scan.leftOut || (chosen && !chosen[row]);
-    pen.globalAlpha = (faint ? 0.3 : 1) * (0.6 + 0.4 * rank / rows.length);
+    pen.globalAlpha = (faint ? 0.4 : 1) * (0.6 + 0.4 * rank / rows.length);
     pen.fillStyle = colourOf(scan.labels[row]);
     pen.beginPath();
     pen.arc(...view.toPixel(scan.points[row]), faint ? 0.75 * radius : radius, 0, 2 * Math.PI);
