@@ -19,7 +19,6 @@ import pytest
 import torch
 from distributed import Client
 from test_cli import run
-from test_report import browser  # noqa: F401
 
 from growfields import job
 from growfields.batch import experiment as batch
@@ -102,6 +101,35 @@ def test_a_bad_plant_is_named_and_the_rest_finish(serial):
     assert last["mean"]["wet"] == pytest.approx(serial.plants.height_mm[:2].mean())
 
 
+def test_each_treatment_may_have_its_own_temperatures(tmp_path):
+    (tmp_path / "weather").mkdir()
+    for seed, (treatment, celsius) in enumerate([("cool", 20), ("warm", 30)]):
+        (tmp_path / f"weather/{treatment}.csv").write_text(f"day,mean\n0,{celsius}\n1,{celsius}\n")
+        (pot := tmp_path / f"trial/{treatment}/pot{seed}").mkdir(parents=True)
+        for scan in synthetic_plant(days=2, leaves=2, points=400, seed=seed):
+            np.savetxt(pot / f"day{scan.day:g}.txt", np.c_[scan.points, scan.organs], "%g")
+    options = "--measure --workers 0 --base-temperature 10 --time thermal_time_cd".split()
+    options += ["-o", tmp_path / "out", "--temperatures", tmp_path / "weather"]
+    status, printed = run("batch", tmp_path / "trial", *options, "--control", "cold")
+    assert status == 1 and "There are cool, warm" in printed and not (tmp_path / "out").exists()
+    status, printed = run("batch", tmp_path / "trial", *options, "--control", "warm")
+    assert status == 0 and "cool against warm" in printed and "Leaf area at 10 °Cd" in printed
+
+    done = Experiment(tmp_path / "out")
+    warm = done.table("traits_plant.csv").query("treatment == 'warm'").set_index("day").height_mm
+    row = done.effects.query("main and trait == 'height_mm'").iloc[0]
+    assert row.control_mean == pytest.approx(warm[0.5]) and np.isnan(row.day)
+    assert done.compare(control="cool").effects.query("main").day.max() == 1
+
+
+def test_a_failed_control_costs_only_the_comparison(again, tmp_path):
+    for scan in ("0_0.txt", "1_0.txt"):
+        (tmp_path / "scans" / scan).write_text("")
+    assert again(design={"control": "wet"}) == ["failed", "failed", "unchanged", "failed"]
+    assert Experiment(tmp_path / "out").effects.empty
+    assert "No comparison. There is no group 'wet'" in (tmp_path / "out/answer.txt").read_text()
+
+
 def test_a_rerun_fits_only_what_changed(again, tmp_path, monkeypatch):
     assert again() == ["unchanged"] * 3 + ["failed"]
     with (tmp_path / "scans/0_1.txt").open("a") as scan:
@@ -173,7 +201,7 @@ def test_a_killed_worker_changes_no_result(scans, serial, dask_cluster, tmp_path
         assert running.result().failures == serial.failures
 
     assert sorted(attempts) == [1, 1, 1, 2] and not list(out.rglob(".partial-*"))
-    for table in [*TABLES, "curves.csv", "summary.csv"]:
+    for table in [*TABLES, "curves.csv", "summary.csv", "effects.csv"]:
         assert (out / table).read_bytes() == (serial.folder / table).read_bytes()
     assert processes[0].poll() is None  # somebody else's scheduler is left running
 
@@ -269,15 +297,19 @@ def test_a_dry_run_lists_the_plants_and_the_job_script(scans, tmp_path):
     assert "#SBATCH -A lab\n" in printed and "#SBATCH -t 1:00:00\n" in printed
 
 
-def test_the_report_opens_offline_and_links_to_each_plant(browser, serial):  # noqa: F811
+def test_the_report_opens_offline_and_links_to_each_plant(browser, serial):
     page, errors = browser.new_page(offline=True, viewport={"width": 390, "height": 900}), []
     page.on("pageerror", lambda error: errors.append(str(error)))
     page.goto((serial.folder / "report.html").as_uri())
-    page.locator("label", has_text="Height").click()
-    page.wait_for_selector("#curves >> text=Plant height (mm)")
-    page.wait_for_selector("#ranks >> text=Rank 2")
-    legend = page.locator("#curves .legendtext").all_text_contents()
-    assert legend == [f"{DRY} (n = 1)", "wet (n = 2)"]
+    page.select_option("#trait", "Height")
+    page.wait_for_selector("#curves >> text=Height (mm)")
+    assert page.locator("#curves .legendtext").all_text_contents() == [DRY, "wet"]
+    assert page.inner_text("#effects tbody th") == f"wet against {DRY}"
+    page.select_option("#trait", "Length, leaf by leaf")
+    page.select_option("#rank", "2")
+    page.wait_for_selector("#curves >> text=Length of leaf 2 (mm)")
+    assert "too few plants" in page.inner_text(".verdicts")
+    assert "plants a group" in page.inner_text("#answer")
     assert page.locator("main img").count() == 0 and page.evaluate("window.ran") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= 390 and errors == []
     assert "3_1.txt, line 401" in page.inner_text("main")
@@ -285,10 +317,11 @@ def test_the_report_opens_offline_and_links_to_each_plant(browser, serial):  # n
     assert page.locator("#plants a").all_text_contents() == ["001", "NA", ODD]
     address = page.locator("#plants a").last.evaluate("link => decodeURI(link.pathname)")
     assert Path(address).is_file() and Path(address).parents[1] == serial.folder / "plants"
+    assert Path(address).stat().st_size < 1e6 < (serial.folder / "plotly.min.js").stat().st_size
 
 
 @pytest.mark.parametrize("days", [[3], [3, 5]])
-def test_frames_alone_compare_plants_of_one_scan_or_many(browser, tmp_path, days):  # noqa: F811
+def test_frames_alone_compare_plants_of_one_scan_or_many(browser, tmp_path, days):
     for seed, pot in enumerate(["dry/potA", "dry/potB", "wet/potC"]):
         (tmp_path / pot).mkdir(parents=True)
         for scan in synthetic_plant(days=days, leaves=2, points=600, seed=seed):
@@ -302,5 +335,6 @@ def test_frames_alone_compare_plants_of_one_scan_or_many(browser, tmp_path, days
     page.goto((done.folder / "report.html").as_uri())
     assert page.inner_text("#limits").startswith("Frames alone.") and errors == []
     assert "Fit error" not in page.inner_text("#plants")
-    assert page.locator("#groups tbody tr").count() == 2
-    assert page.locator("#curves").count() == (len(days) > 1)
+    page.wait_for_selector("#effects tbody tr")
+    assert page.inner_text("#moment") == f"day {days[-1]}"
+    assert page.locator("#plants td", has_text="given").count() == 3

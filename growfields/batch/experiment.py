@@ -9,30 +9,30 @@ __all__ = ['run_batch']
 import os
 from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from .. import __version__
 from .cluster import Cluster
+from .columns import Design
 from .curves import GROUPS
 from .engine import Outcome, run_tasks
 from .plants import FINDING, MOST_NAMED, OUTPUT_MARK, PlantFiles, find_plants
 from .records import fingerprint, folder_names, is_finished, write_record
-from .report import write_comparison
-from .tables import TABLES, WHO, Experiment, stack_files, summarise
+from .tables import WHO, Experiment
 from ..check import size_line
 from ..io.atomic import staged, sweep
 from ..io.files import is_hidden
-from ..io.series import plant_metadata, read_series
+from ..io.series import read_series
 from ..job import Extras, run_job
 from ..model.settings import preset_settings
-from ..results import MANIFEST_PREFIX
+from ..prepare.corrections import corrected_plant
 from ..scans import GrowFieldsError
-from ..traits.files import write_csv
+from ..traits.thermal import ThermalTime
 
 # %% ../../nbs/api/batch/experiment.ipynb #3626f5d2
 @dataclass(frozen=True)
@@ -119,28 +119,12 @@ def _run(jobs: list[_Job], cluster: Cluster, progress: bool) -> pd.DataFrame:
     columns = [*WHO, "status", "error", "folder"]
     return pd.DataFrame([rows[job.plant.name] for job in jobs], columns=columns)
 
-
-def _combine(
-    rows: pd.DataFrame, plants: list[PlantFiles], out: Path, name: str, has_field: bool
-) -> None:
-    "Write the experiment's own tables and report, from its plants' folders."
-    with staged(out) as scratch:
-        for table in [*TABLES, "doubts.csv"]:
-            parts = [out / folder / table for folder in rows.folder if folder]
-            stack_files([part for part in parts if part.is_file()], scratch / table)
-        summary = summarise(rows, Experiment(scratch), has_field)
-        further = pd.DataFrame([plant_metadata(plant.scans) for plant in plants], summary.index)
-        further = further.drop(columns=list(GROUPS), errors="ignore")
-        summary = summary.join(further.rename(columns={c: MANIFEST_PREFIX + c for c in summary}))
-        write_csv(summary, scratch / "summary.csv")
-        write_comparison(Experiment(scratch), name, has_field)
-
 # %% ../../nbs/api/batch/experiment.ipynb #079c8811
 def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
     "Each plant's file of corrections. Every file in `folder` must be named after a plant."
     if not folder.is_dir():
         raise GrowFieldsError(
-            f"{folder} is not a folder. Put each plant's corrections in one, as PLANT.csv."
+            f"{folder} is not a folder. Put each plant's file of corrections in one."
         )
     # A file may have the plant's name or its folder's. An exact match wins over one in other case.
     spellings = {safe: name for name, safe in folder_names(names).items()}
@@ -148,7 +132,8 @@ def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
     spellings = {spelt.casefold(): name for spelt, name in spellings.items()} | spellings
     found: dict[str, Path] = {}
     for file in sorted(path for path in folder.iterdir() if not is_hidden(path.name)):
-        name = spellings.get(file.stem) or spellings.get(file.stem.casefold())
+        stem = corrected_plant(file)
+        name = spellings.get(stem) or spellings.get(stem.casefold())
         if name is None or name in found:
             cause = f"is a second file for {name}" if name else "is named after no plant"
             choices = ", ".join(names[:MOST_NAMED])
@@ -157,6 +142,19 @@ def _corrections_of(folder: Path, names: list[str]) -> dict[str, Path]:
     return found
 
 # %% ../../nbs/api/batch/experiment.ipynb #a2f2d171
+def _extras_for(plant: PlantFiles, extras: Extras, clocks: Mapping[str, ThermalTime]) -> Extras:
+    "The `extras` of one plant, with its own treatment's clock if each has one."
+    own = {treatment.casefold(): clock for treatment, clock in clocks.items()}
+    if own and not plant.error and plant.treatment.casefold() not in own:
+        raise GrowFieldsError(
+            f"There are temperatures for {', '.join(clocks)}, but none for {plant.treatment!r}, "
+            f"the treatment of {plant.name}. Add {plant.treatment}.csv to their folder."
+        )
+    return replace(
+        extras, clock=own.get(plant.treatment.casefold(), extras.clock), experiment="../.."
+    )
+
+
 def _claim(out: Path, root: Path, plants: list[PlantFiles]) -> None:
     "Make `out`, unless that would mix results with scans."
     homes = {file.parent for plant in plants for file in plant.files}
@@ -186,8 +184,10 @@ def run_batch(
     cluster: Cluster | None = None,  # this computer by default
     *,
     reading: Mapping[str, Any] | None = None,  # options of `read_series`, such as unit
+    design: Mapping[str, Any] | None = None,  # fields of `Design`, such as control
     extras: Extras | None = None,
-    corrections: str | Path | None = None,  # a folder with PLANT.csv for each plant that has some
+    clocks: Mapping[str, ThermalTime] | None = None,  # by treatment, if their temperatures differ
+    corrections: str | Path | None = None,  # a folder, with a file for each plant that has some
     progress: bool = True,  # print a line for each plant that is fitted or fails
     preset: str = "default",
     seed: int = 0,
@@ -195,9 +195,11 @@ def run_batch(
     **changes: Any,  # any field of `Settings`
 ) -> Experiment:
     "Fit each plant that `out` does not hold yet, and compare them. Check `.failures` afterwards."
+    from growfields.batch.combine import check_design, combine  # workers need no statistics
+
     root = Path(root).expanduser().absolute()
     out = Path(out).expanduser().resolve()
-    reading = reading or {}
+    reading, extras, plan = reading or {}, extras or Extras(), Design(**design or {})
     cluster, device = (cluster or Cluster()).for_device(device)
     if changes.get("segmenter"):
         changes["segmenter"] = os.path.abspath(os.path.expanduser(changes["segmenter"]))
@@ -208,7 +210,6 @@ def run_batch(
         "seed": seed,
         "settings": vars(settings),
         "reading": {key: value for key, value in reading.items() if key not in FINDING},
-        "extras": extras or Extras(),
     }
     finding = {key: reading.get(key) for key in FINDING}
     plants = find_plants(root, **finding)
@@ -216,14 +217,14 @@ def run_batch(
     if corrections:
         everyone = find_plants(root, **finding | {"plant": None}) if finding["plant"] else plants
         corrected = _corrections_of(Path(corrections), [plant.name for plant in everyone])
+    check_design(plants, plan, is_thermal=bool(clocks or extras.clock))
+    folders, jobs = folder_names(plant.name for plant in plants), []
+    for plant in plants:
+        own = recipe | {"extras": _extras_for(plant, extras, clocks or {})}
+        folder = out / "plants" / folders[plant.name]
+        jobs.append(_Job(plant, folder, corrected.get(plant.name), device, own))
     _claim(out, root, plants)
     if progress:
         _announce(plants, root)
-    folders = folder_names(plant.name for plant in plants)
-    jobs = [
-        _Job(plant, out / "plants" / folders[plant.name], corrected.get(plant.name), device, recipe)
-        for plant in plants
-    ]
-    rows = _run(jobs, cluster, progress)
-    _combine(rows, plants, out, root.resolve().stem, settings.use_field)
+    combine(_run(jobs, cluster, progress), plants, out, root.resolve().stem, recipe, plan)
     return Experiment(out)

@@ -56,7 +56,8 @@ def _stamps(files: Iterable[Path]) -> str:
 def _description(plant: PlantFiles, settings: Any) -> str:
     "One checksum of all else that decides the output: names, days and settings."
     scans = [
-        (scan.day, scan.start, scan.unit, scan.metadata, [file.name for file in scan.files])
+        (scan.day, scan.start, scan.unit, scan.scale, scan.pot_diameter, scan.metadata)
+        + tuple(file.name for file in scan.files)
         for scan in plant.scans
     ]
     return _digest([plant.name, plant.genotype, plant.treatment, scans, settings])
