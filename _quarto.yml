@@ -112,7 +112,21 @@ website:
             - api/traits/growth.ipynb
             - api/traits/*
         - { section: Figures, contents: [api/viz/*] }
-        - { section: Many plants, contents: [api/batch/*] }
+        - section: Many plants
+          contents:
+            - api/batch/experiment.ipynb
+            - api/batch/comparison.ipynb
+            - api/batch/columns.ipynb
+            - api/batch/design.ipynb
+            - api/batch/observed.ipynb
+            - api/batch/contrast.ipynb
+            - api/batch/bounds.ipynb
+            - api/batch/paces.ipynb
+            - api/batch/effects.ipynb
+            - api/batch/genotypes.ipynb
+            - api/batch/answer.ipynb
+            - api/batch/cautions.ipynb
+            - api/batch/*
         - { section: Evaluation, contents: [api/evaluation/*] }
         - { section: Other methods, contents: [api/evaluation/baselines/*] }
         - { section: Benchmarks, contents: [api/benchmarks/*] }

@@ -18,6 +18,7 @@ PATHS = [
 PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 multiprocessing.set_forkserver_preload(
     ["torch._dynamo", "numba", "pandas", "scipy.stats", "matplotlib.pyplot", "pytest", "nbdev.test"]
+    + ["statsmodels.stats.power"]
     + ["dask_jobqueue"]  # loads only in a main thread, and cells run in another
 )
 

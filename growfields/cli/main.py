@@ -28,11 +28,19 @@ _FOR_USERS: list[Callable[..., None]] = [
     labels.segment,
     labels.train_segmenter,
     experiment.batch,
+    experiment.compare,
     course.course,
 ]
 for _command in _FOR_USERS:
     app.command()(_command)
-for _command in (evaluate.evaluate, scoring.benchmark, labels.score_segmenter, timing.timing):
+_FOR_RESEARCHERS: list[Callable[..., None]] = [
+    evaluate.evaluate,
+    scoring.benchmark,
+    labels.score_segmenter,
+    experiment.score_effects,
+    timing.timing,
+]
+for _command in _FOR_RESEARCHERS:
     app.command(rich_help_panel="For researchers: measuring the method itself")(_command)
 
 

@@ -126,3 +126,5 @@ Experiment.rows.traits: The names of their columns
 Experiment.rows.ranked: True for traits of single leaves
 Experiment.curves.options: Those of `group_curves`
 plot_groups.table: Plants' trait tables stacked, with `plant` and the columns of `by`
+Experiment.compare.design: Any field of `Design`, such as control="watered"
+run_batch.clocks: A `ThermalTime` for each treatment, if their temperatures differ
