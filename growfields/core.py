@@ -22,9 +22,11 @@ from .model.plant import Plant
 from .model.prior import Prior
 from .model.settings import Choices, preset_settings
 from .model.storage import load_plant, save_plant
+from .prepare.correcting import prepare_corrected
+from .prepare.corrections import Record
 from .prepare.mapping import Corrections, Link
-from .prepare.mirror import MIRROR, mirrored_days
-from .prepare.pipeline import prepare_series, require_growth, warn_of_doubts
+from .prepare.mirror import MIRROR
+from .prepare.pipeline import require_growth, warn_of_doubts
 from .prepare.register import register
 from growfields.scans import (
     Doubt,
@@ -66,19 +68,20 @@ class GrowField:
             self.device = choose_device(str(device))
         self.version = __version__  # of the release that fitted it
         self.relinked: list[Link] = []  # the mapping of organ ids, if `fit` changed any
+        self.corrections: Record = {}  # the scans' checksums, and what was corrected in them
         self._plant: Plant | None = None
 
     def fit(
         self,
         series: PlantSeries,
         progress: bool = True,  # show progress bars
-        corrections: Corrections | None = None,  # to organ ids, as in `link_organs`
+        corrections: Corrections | None = None,  # the report's file, or a CSV of ids
         on_prepared: Callable[[PlantSeries], None] = warn_of_doubts,  # called before training
     ) -> "GrowField":
         "Learn how the plant in `series` grew."
         options = {field.name: getattr(self.settings, field.name) for field in fields(Choices)}
         del options["dense_points"]  # the rest are about the scans
-        prepared, links = prepare_series(series, corrections, progress, **options)
+        prepared, links, record = prepare_corrected(series, corrections, progress, **options)
         if self.settings.use_field or len(prepared) > 1:
             require_growth(prepared)
         on_prepared(prepared)
@@ -91,11 +94,12 @@ class GrowField:
             field = train_field(framed.examples, settings, self.seed, self.device, progress)
         plant = assemble(framed, field, self.seed)
         mirror = Pose(np.diag(MIRROR), np.zeros(3))
-        for day in mirrored_days(series, prepared):  # frame="scan" is the scan as it was given
+        for day in prepared.mirrored_days:  # frame="scan" is the scan as it was given
             index = prepared.days.tolist().index(day)
             plant.poses[index] = mirror.then(plant.poses[index])
         self._plant = plant
         self.relinked = links
+        self.corrections = record
         self.version = __version__
         return self
 
@@ -145,6 +149,11 @@ class GrowField:
         path = self.plant.track(points, organ, start, days)
         poses = [self.plant.pose(day, frame) for day in np.ravel(days)]
         return np.array([pose.inverse()(step) for pose, step in zip(poses, path)])
+
+    @property
+    def mapped_leaves(self) -> list[int]:
+        "The leaves whose outline or marks show where they grow. Only these get a growth map."
+        return [label for label, organ in self.plant.fitted.items() if organ.slides is not None]
 
     def fit_errors(self) -> "DataFrame":
         "Chamfer distances from each organ to its scans, but for the first, which it starts from."
@@ -206,7 +215,10 @@ class GrowField:
 
     def save(self, path: str | Path) -> None:
         "Write the whole model to one file, atomically."
-        about = {key: getattr(self, key) for key in ("preset", "seed", "version", "relinked")}
+        about = {
+            key: getattr(self, key)
+            for key in ("preset", "seed", "version", "relinked", "corrections")
+        }
         save_plant(self.plant, about, path)
 
     @classmethod
@@ -217,6 +229,7 @@ class GrowField:
         model._plant = plant
         model.version = about["version"]
         model.relinked = [Link(*row) for row in about["relinked"]]
+        model.corrections = about.get("corrections", {})
         return model
 
     def __repr__(self) -> str:

@@ -7,10 +7,19 @@ import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
-from growfields import GrowField, leaf_table, read_series, trait_table, trait_tables
+from growfields import (
+    GrowField,
+    leaf_table,
+    local_expansion,
+    read_series,
+    trait_table,
+    trait_tables,
+)
 from growfields.benchmarks.curves import DAYS, curve_scores, logistic, scanned
 from growfields.datasets import synthetic_plant, trackplant3d
 from growfields.datasets.scanner import as_shell, as_voxels, seen_from
+from growfields.evaluation.scores import material_error
+from growfields.geometry.chamfer import chamfer_distance
 from growfields.traits.curves import fit_curves
 from growfields.traits.evidence import Readings, weigh
 from growfields.traits.measured import SIZES
@@ -171,3 +180,61 @@ def test_a_long_series_of_noisy_scans():
     readings = Readings(days, np.log(true) + rng.normal(0, 0.04, 400), np.zeros(400))
     [curve] = fit_curves([weigh(readings, days)])
     assert np.abs(curve.logs(days).mean(axis=0) - np.log(true)).mean() < 0.01
+
+
+def model_length(model, leaf, day):
+    return model.plant.organ(leaf).timeline.frame(day).spine.length
+
+
+@pytest.mark.parametrize("days, end", [([4], 1), ([4], -1), ([3, 4], 1)], ids=str)
+def test_a_hidden_end_does_not_shrink_the_model(plant, model, days, end):
+    def without_end(scan):
+        reach = end * np.linalg.norm(scan.points - plant.truth.blade(2, scan.day).base, axis=1)
+        return scan.select((scan.organs != 2) | (reach < np.quantile(reach[scan.organs == 2], 0.6)))
+
+    cut = plant.with_scans(without_end(scan) if scan.day in days else scan for scan in plant)
+    mended = GrowField("frames", dense_points=3000).fit(cut)
+    assert model_length(mended, 2, 4) == pytest.approx(model_length(model, 2, 4), rel=0.08)
+    assert chamfer_distance(mended.at(4, "scan").organ(2), plant[4].organ(2)) < 3
+
+
+def test_a_wilt_shrinks_the_model():
+    wilted = synthetic_plant("maize", days=6, leaves=3, points=3000, noise=0.05, wilt=3)
+    model, as_seen = (GrowField("frames", mend=mend).fit(wilted) for mend in (True, False))
+    for leaf in (1, 2):
+        assert model_length(model, leaf, 3) == model_length(as_seen, leaf, 3)
+    assert model_length(model, 1, 3) < 0.93 * model_length(model, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "growth", [{"basal_growth": "only"}, {"basal_growth": True, "marks": True}], ids=str
+)
+def test_growth_at_the_base_is_found_mapped_and_saved(growth, tmp_path):
+    plant = synthetic_plant("maize", days=[0, 2, 4, 6, 8], points=6000, seed=7, **growth)
+    fitted = GrowField("frames", dense_points=6000).fit(plant)
+    fitted.save(tmp_path / "model.growfield")
+    model = GrowField.load(tmp_path / "model.growfield")
+    assert np.array_equal(model.at(5).points, fitted.at(5).points)
+    assert material_error(model, plant) < 5
+
+    mapped = local_expansion(model, 3)
+    reach = np.linalg.norm(
+        mapped.organ(2) - model.plant.organ(2).timeline.frame(3).spine.base, axis=1
+    )
+    rates = mapped.values["expansion_per_day"][mapped.organs == 2]
+    assert np.corrcoef(reach, rates)[0, 1] < -0.5
+    assert np.isnan(local_expansion(model, 9).values["expansion_per_day"]).all()
+
+
+def test_no_map_where_the_scans_cannot_tell(model):
+    assert not model.mapped_leaves
+    assert np.isnan(local_expansion(model, 4.5).values["expansion_per_day"]).all()
+
+
+def test_forecast_rates_have_intervals_that_hold_the_truth(plant, model):
+    found = model.traits(8).set_index("organ").loc[[2, 3]]
+    before, after = (plant.truth.traits(day).set_index("organ").area_mm2 for day in (7.95, 8.05))
+    rates = (after - before)[found.index] / 0.1
+    assert rates.between(
+        found.growth_rate_mm2_per_day_low, found.growth_rate_mm2_per_day_high
+    ).all()

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['STRAY_SHARE', 'CLEARLY', 'SIMULATED', 'TIMED_STEPS', 'MEASURES', 'count_flips', 'timed_fit', 'fit_scores',
-           'material_scores', 'speed_scores', 'benchmark_code', 'score_plants', 'recorded', 'score_table']
+           'material_scores', 'hidden_scores', 'speed_scores', 'benchmark_code', 'score_plants', 'recorded',
+           'score_table']
 
 # %% ../../nbs/api/benchmarks/benchmark.ipynb #49ef9d9a
 import time
@@ -17,7 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from .curves import SIMULATIONS, curve_scores
+from .curves import TRUTHS, curve_scores, cut_a_third
 from .usage import peak_gb
 from ..core import GrowField
 from ..datasets.public import cached_plants
@@ -32,6 +33,7 @@ from growfields.evaluation.split import (
     split,
     tuning_plants,
 )
+from ..geometry.chamfer import chamfer_distance
 from ..model.settings import PRESETS
 from ..scans import GrowFieldsError, PlantSeries
 
@@ -74,7 +76,7 @@ def fit_scores(series: PlantSeries, **options: Any) -> dict[str, float]:
     used = {"seconds": seconds, "peak_gb": peak_gb()}
     return score_fit(model, test) | {"flips": count_flips(model, test)} | used
 
-# %% ../../nbs/api/benchmarks/benchmark.ipynb #c731ba0a
+# %% ../../nbs/api/benchmarks/benchmark.ipynb #1d40afe2
 SIMULATED: dict[str, dict[str, Any]] = {
     "maize_even_1": {"kind": "maize", "seed": 2},
     "maize_even_2": {"kind": "maize", "seed": 3},
@@ -82,13 +84,35 @@ SIMULATED: dict[str, dict[str, Any]] = {
     "tomato_even_2": {"kind": "tomato", "seed": 3},
     "maize_basal_1": {"kind": "maize", "seed": 2, "basal_growth": True},
     "maize_basal_2": {"kind": "maize", "seed": 3, "basal_growth": True},
+    "maize_grass_1": {"kind": "maize", "seed": 2, "basal_growth": "only"},
+    "maize_grass_2": {"kind": "maize", "seed": 3, "basal_growth": "only"},
+    "maize_inked_1": {"kind": "maize", "seed": 2, "basal_growth": True, "marks": True},
+    "maize_inked_2": {"kind": "maize", "seed": 3, "basal_growth": True, "marks": True},
 }
 
 
 def material_scores(plant: SyntheticPlant, **options: Any) -> dict[str, float]:
-    "The material error of a fit with `options`, and of its frames alone, in % of leaf length."
-    models = {"with_field_%": options, "frames_alone_%": options | {"use_field": False}}
-    return {name: material_error(timed_fit(plant, **own)[0], plant) for name, own in models.items()}
+    "The material error in % of leaf length, and the last scan's CD, of a fit and of its parts."
+    frames = options | {"use_field": False}
+    choices = {"with_field": options, "frames_alone": frames, "evenly": frames | {"slide": False}}
+    scores, last = {}, plant[-1]
+    for name, own in choices.items():
+        model = timed_fit(plant, **own)[0]
+        scores[f"{name}_%"] = material_error(model, plant)
+        scores[f"{name}_cd"] = chamfer_distance(model.at(last.day, "scan").points, last.points)
+    return scores
+
+# %% ../../nbs/api/benchmarks/benchmark.ipynb #459deeb8
+def hidden_scores(series: PlantSeries, **options: Any) -> dict[str, float]:
+    "The median CD of the cut leaves, in mm², of a fit and of its parts."
+    cut, whole, leaves = cut_a_third(series)
+    choices = {"with_field": {}, "frames_alone": {"use_field": False}, "unmended": {"mend": False}}
+    scores = {}
+    for name, own in choices.items():
+        found = timed_fit(cut, keep_scans=True, **options | own)[0].at(whole.day, "scan")
+        misses = [chamfer_distance(found.organ(leaf), whole.organ(leaf)) for leaf in leaves]
+        scores[f"{name}_cd"] = float(np.median(misses))
+    return scores
 
 # %% ../../nbs/api/benchmarks/benchmark.ipynb #880ac1e0
 TIMED_STEPS = 100
@@ -112,6 +136,7 @@ def speed_scores(series: PlantSeries, device: str = "auto", **_: Any) -> dict[st
 MEASURES: dict[str, Callable[..., dict[str, float]]] = {
     "fit": fit_scores,
     "material": material_scores,
+    "hidden": hidden_scores,
     "curves": curve_scores,
     "speed": speed_scores,
 }
@@ -124,8 +149,8 @@ def benchmark_code() -> str:
 
 def _score_plant(name: str, measure: str, options: dict[str, Any]) -> dict[str, float]:
     "One plant's scores, rounded for the record."
-    if measure == "curves" and name in SIMULATIONS:
-        return {key: round(value, 4) for key, value in SIMULATIONS[name]().items()}
+    if measure == "curves" and name in TRUTHS:
+        return {key: round(value, 4) for key, value in TRUTHS[name]().items()}
     if name in SIMULATED:
         plant: PlantSeries = synthetic_plant(**SIMULATED[name], points=10_000, noise=0.05)
     else:

@@ -160,10 +160,11 @@ def _expansion_agreement(model: Growth, truth: Growth, days: Iterable[float]) ->
             rates = [
                 scan.values["expansion_per_day"][scan.organs == organ] for scan in (found, exact)
             ]
-            pairs.append(np.stack([rates[0], rates[1][nearest]]))
+            if np.isfinite(rates[0]).all():  # or the leaf has no map
+                pairs.append(np.stack([rates[0], rates[1][nearest]]))
     within = [np.corrcoef(pair)[0, 1] for pair in pairs if pair[1].std() > VARYING_RATE]
     return {
-        "expansion_r": np.corrcoef(np.hstack(pairs))[0, 1],
+        "expansion_r": np.corrcoef(np.hstack(pairs))[0, 1] if pairs else np.nan,
         "expansion_r_within_leaf": np.mean(within) if within else np.nan,
     }
 

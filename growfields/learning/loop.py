@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import SGD, Adam
 from torch.optim.lr_scheduler import ReduceLROnPlateau
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from .devices import has_bfloat16
 from .optimisation import Optimisation
@@ -105,7 +105,7 @@ def run_steps(
     else:
         schedule = _Plateau(optimiser, device)
     half_precision = options.precision == "auto" and has_bfloat16(device)
-    bar = tqdm(batches, "Fitting", options.steps, leave=False, disable=None if progress else True)
+    bar = tqdm(batches, "Fitting", options.steps, leave=False, disable=not progress)
     for step, batch in enumerate(bar):
         with torch.autocast(device.type, torch.bfloat16) if half_precision else nullcontext():
             loss = loss_of(batch, step)

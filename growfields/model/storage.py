@@ -20,6 +20,7 @@ from safetensors.numpy import save
 from ..geometry.poses import Pose
 from ..geometry.spine import Spine
 from ..io.atomic import atomic
+from .fitting import grid_step
 from .frames import Frame
 from .plant import FittedOrgan, Plant
 from .prior import read_weights
@@ -39,8 +40,12 @@ def _arrays(plant: Plant) -> Arrays:
         weights = plant.field.network.state_dict()
         arrays |= {f"field/{key}": value.numpy() for key, value in weights.items()}
     for index, (scan, pose) in enumerate(zip(plant.series, plant.poses)):
-        arrays[f"scan/{index}/points"] = scan.points.astype(np.float32)
-        arrays[f"scan/{index}/organs"] = scan.organs.astype(np.int32)
+        step = grid_step(scan.points)
+        arrays[f"scan/{index}/points"] = np.round(scan.points / step).astype(np.int16)
+        arrays[f"scan/{index}/step"] = np.array([step])
+        arrays[f"scan/{index}/organs"] = scan.organs.astype(
+            np.min_scalar_type(-1 - scan.organs.max())
+        )
         arrays[f"scan/{index}/pose"] = np.c_[pose.rotation, pose.translation]
         if scan.confidence:
             arrays[f"scan/{index}/confidence"] = scan.values["confidence"]
@@ -133,7 +138,9 @@ def _series(arrays: Arrays, header: dict[str, Any]) -> tuple[PlantSeries, list[P
     for index, details in enumerate(header["scans"]):
         scan = _under(arrays, f"scan/{index}/")
         values = {key: scan[key] for key in scan.keys() & {"confidence"}}
-        scans.append(Scan(scan["points"], scan["organs"], **details, values=values))
+        scans.append(
+            Scan(scan["points"] * scan.get("step", 1), scan["organs"], **details, values=values)
+        )
         poses.append(Pose(scan["pose"][:, :3], scan["pose"][:, 3]))
     series = PlantSeries(
         scans,

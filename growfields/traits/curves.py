@@ -63,11 +63,12 @@ class Curve:
         return logs + self._level(days.clip(max=self.days[-1])) + dips
 
     def relative_rates(self, days: np.ndarray) -> np.ndarray:
-        "(DRAWS, D) slopes of `logs`, per day; NaN for an organ that was seen once."
+        "(DRAWS, D) slopes of `logs`, per day, from the first scan on; NaN if there is only one."
         moment = MOMENT * np.ptp(self.days)
         if not moment:
             return np.full((DRAWS, len(days)), np.nan)
-        before, after = (np.clip(days + side, *self.days[[0, -1]]) for side in (-moment, moment))
+        before = np.maximum(days - moment, self.days[0])
+        after = np.minimum(days + moment, np.maximum(days, self.days[-1]))
         return (self.logs(after) - self.logs(before)) / (after - before)
 
     def dipped(self, readings: Readings, wilted: np.ndarray) -> "Curve":

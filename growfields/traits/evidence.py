@@ -17,7 +17,9 @@ from .sigmoids import STEEPNESSES, Sigmoids, sigmoid_grid
 
 # %% ../../nbs/api/traits/evidence.ipynb #3af6b565
 # Set on the tuning plants, so that curves from odd and from even scans agree within their intervals
-USUAL_SCATTER = 0.03  # of a log size, besides the error that its own points show
+# The scatter of a log size, besides the error that its own points show. Lengths scatter most,
+# because the label at a leaf's base moves from scan to scan.
+USUAL_SCATTER = {"area_mm2": 0.025, "length_mm": 0.045, "width_mm": 0.03}
 SCATTERS = np.geomspace(0.2, 5, 8)  # the candidates for m
 SCATTER_PRIOR = softmax(-0.5 * (np.log(SCATTERS) / 0.4) ** 2)  # near 1, within a factor of about 2
 
@@ -29,15 +31,16 @@ class Readings:
     days: np.ndarray  # (T,)
     logs: np.ndarray  # (T,) of the sizes
     errors: np.ndarray  # (T,) that each scan's own points show, as in `LeafShape.uncertainty`
+    size: str = "area_mm2"
 
     @property
     def noise(self) -> np.ndarray:
         "(T,) σ: the usual standard deviation of each of `logs`."
-        return np.hypot(self.errors, USUAL_SCATTER)
+        return np.hypot(self.errors, USUAL_SCATTER[self.size])
 
     def select(self, scans: np.ndarray) -> "Readings":
         "Those that the (T,) mask `scans` marks."
-        return Readings(self.days[scans], self.logs[scans], self.errors[scans])
+        return Readings(self.days[scans], self.logs[scans], self.errors[scans], self.size)
 
     @property
     def knots(self) -> np.ndarray:

@@ -41,13 +41,15 @@ def _strain_rates(growth: Growth, organ: int, day: float, leaf: LeafShape) -> np
 
 
 def local_expansion(growth: Growth, day: float) -> Scan:
-    "`growth.at(day)` with values `expansion_per_day` and `anisotropy`; NaN off scanned leaves."
+    "`growth.at(day)` with values `expansion_per_day` and `anisotropy`; NaN where unknown."
     scan = growth.at(day)
     rates = np.full((len(scan), 2), np.nan)
     series = growth.series
     [shape] = measure_plants([same_tissue(scan)], series)
+    mapped = getattr(growth, "mapped_leaves", shape.leaves)  # a simulated plant knows them all
     for organ, leaf in shape.leaves.items():
-        if len(series) > 1 and any(seen.day <= day and organ in seen.organs for seen in series):
+        scanned = [seen.day for seen in series if organ in seen.organs]
+        if organ in mapped and len(scanned) > 1 and scanned[0] <= day <= scanned[-1]:
             nearest = KDTree(leaf.sheet.vertices).query(scan.organ(organ), NEIGHBOURS)[1]
             at_crosses = _strain_rates(growth, organ, day, leaf)
             rates[scan.organs == organ] = np.median(at_crosses[nearest], axis=1)

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from ..scans import Doubt, Growth, PlantSeries
-from .curves import ENDS, Curve, fit_curves
+from .curves import ENDS, Curve, fit_curves, with_interval
 from .doubts import join_flags
 from .evidence import Readings, weigh
-from .measured import Measured, is_model, measure_series, series_of
-from .tables import leaf_ids, trait_table
+from .measured import PLANT, Measured, is_model, measure_series, series_of
+from .tables import leaf_ids, with_family
 
 # %% ../../nbs/api/traits/growth.ipynb #716b62f4
 UNKNOWN = (np.nan, np.nan, np.nan)
@@ -46,12 +46,8 @@ class Summary:
 
 def _figure(estimate: float, draws: np.ndarray, why_not: str) -> tuple[float, ...]:
     "An `estimate` with its interval; or only a lower bound, if there is a reason `why_not`."
-    low, high = np.quantile(draws, ENDS).tolist()
-    return (
-        (np.nan, max(low, 0), np.nan)
-        if why_not
-        else (estimate, min(low, estimate), max(high, estimate))
-    )
+    _, low, high = map(float, with_interval("", np.array(estimate), draws).values())
+    return (np.nan, max(low, 0), np.nan) if why_not else (estimate, low, high)
 
 
 def _why_no_peak(curve: Curve, gain: float, peaks: np.ndarray) -> str:
@@ -162,7 +158,7 @@ def leaf_table(plant: Growth | PlantSeries) -> pd.DataFrame:
     "A row for each leaf: when it emerged, and the final size and peak rate of its area and length."
     series = series_of(plant)
     measured = measure_series(series, is_model(plant), "surface")
-    table = trait_table(plant, series.days).query("source == 'measured'")
+    table = with_family(measured.table[measured.table.organ != PLANT], series)
     rows = [_leaf_row(leaf, own, series, measured) for leaf, own in table.groupby(leaf_ids(table))]
     columns = list(
         rows[0] if rows else _leaf_row(0, table, series, measured)

@@ -22,7 +22,7 @@ from ..scans import Doubt, Growth, PlantSeries, Scan
 from .curves import Curve, fit_curves
 from .doubts import find_doubts
 from .evidence import weigh
-from .plants import measure_plants
+from .plants import KIND_TRAITS, measure_plants
 from .views import discounted, judge_views, readings_of
 
 # %% ../../nbs/api/traits/measured.ipynb #b023fde6
@@ -49,6 +49,7 @@ def measure_rows(scans: Sequence[Scan], series: PlantSeries, area_method: str) -
                 row |= {"area_mm2": area, "area_mm2_error": np.nan}
             rows.append(row | {"day": shape.scan.day})
     columns = ["organ", "day", "points", "flag", *SIZES, *PLACES, *WHOLE, *ERRORS, "basal_share"]
+    columns += [*KIND_TRAITS, "tiller_count"]
     return pd.DataFrame(rows, columns=columns)
 
 # %% ../../nbs/api/traits/measured.ipynb #db75d147
@@ -62,7 +63,7 @@ def _size_curves(table: pd.DataFrame, size: str, scanned: np.ndarray) -> Curves:
         return {}
     readings = {organ: readings_of(rows, size) for organ, rows in organs.items()}
     views = {organ: rows["view"].to_numpy() for organ, rows in organs.items()}
-    evidence = [weigh(discounted(readings[organ], views[organ], size), scanned) for organ in organs]
+    evidence = [weigh(discounted(readings[organ], views[organ]), scanned) for organ in organs]
     curves = {}
     for organ, curve in zip(organs, fit_curves(evidence)):
         if (wilted := views[organ] == "wilted").any():

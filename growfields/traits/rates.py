@@ -41,6 +41,19 @@ def _forecast_slopes(days: np.ndarray, sizes: np.ndarray, known: np.ndarray) -> 
     return PchipInterpolator(days[known], np.log(sizes[known]), extrapolate=False)(days, 1)
 
 
+def _forecast_rates(
+    size: str, days: np.ndarray, sizes: np.ndarray, slopes: np.ndarray, curve: Curve | None
+) -> Columns:
+    "The rates of a forecast with these `sizes` and relative `slopes`, with intervals by `curve`."
+    relative = absolute = np.full((1, len(days)), np.nan)
+    if curve:
+        ahead = days.clip(min=curve.days[-1])
+        relative = curve.relative_rates(ahead)
+        absolute = relative * np.exp(curve.logs(ahead))
+    columns = with_interval(RATE_OF[size], slopes * sizes, absolute)
+    return columns | (with_interval(RELATIVE_RATE, slopes, relative) if size == "area_mm2" else {})
+
+
 def _size_columns(rows: pd.DataFrame, size: str, curve: Curve | None, prior: Prior) -> Columns:
     "The columns of `size` for one organ's `rows`, from its `curve` and from the model beyond that."
     days, sizes = rows.day.to_numpy(float), rows[size].to_numpy(float)
@@ -63,9 +76,7 @@ def _size_columns(rows: pd.DataFrame, size: str, curve: Curve | None, prior: Pri
     }
     if size in RATE_OF and forecast.any():
         slopes = _forecast_slopes(days, sizes, (measured | forecast) & (sizes > 0))
-        beyond[RATE_OF[size]] = np.where(forecast, slopes * sizes, np.nan)
-        if size == "area_mm2":
-            beyond[RELATIVE_RATE] = np.where(forecast, slopes, np.nan)
+        beyond |= _forecast_rates(size, days, sizes, np.where(forecast, slopes, np.nan), curve)
     names = beyond | of_curve
     return {
         name: np.where(inside, of_curve.get(name, np.nan), beyond.get(name, np.nan))

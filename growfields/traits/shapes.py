@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.poses import UP, unit
+from ..geometry.spine import distances_along
 
 # %% ../../nbs/api/traits/shapes.ipynb #ec0d32f7
 MIN_POINTS = 10  # an organ with fewer is not measured; a round figure
@@ -36,7 +37,7 @@ class OrganShape(ABC):
     @cached_property
     def arc(self) -> np.ndarray:
         "(S,) distances along the centre line."
-        return np.r_[0, np.linalg.norm(np.diff(self.midrib, axis=0), axis=1).cumsum()]
+        return distances_along(self.midrib)
 
     @property
     def length(self) -> float:

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['USUAL_CHANGES', 'SHORTFALLS', 'WITNESSES', 'EXCESSES', 'EVEN_ODDNESS', 'ODDNESS_POWER', 'ODDS_LIMITS',
-           'SUSPECT_ODDNESS', 'SUSPECT_DIP', 'PLAIN_DIP', 'LAST_SCAN_EVIDENCE', 'VIEWS', 'SHORTFALL', 'SHORT_ERROR',
-           'USUAL_ODDNESS', 'USUAL_ROWS', 'FEWEST_SCANS', 'DAY_CHANCES', 'VIEW_CHANCES', 'oddness', 'discounted',
-           'readings_of', 'judge_views']
+           'SUSPECT_ODDNESS', 'SUSPECT_DIP', 'PLAIN_DIP', 'LAST_SCAN_EVIDENCE', 'VIEWS', 'USUAL_LOSS', 'SHORT_ERROR',
+           'LAST_SHORT_ERROR', 'USUAL_ODDNESS', 'USUAL_ROWS', 'FEWEST_SCANS', 'DAY_CHANCES', 'VIEW_CHANCES', 'oddness',
+           'discounted', 'readings_of', 'judge_views']
 
 # %% ../../nbs/api/traits/views.ipynb #c53bc1ec
 from collections.abc import Mapping
@@ -85,14 +85,18 @@ def _suspects(readings: Readings, odd: np.ndarray, scanned: np.ndarray) -> np.nd
 
 # %% ../../nbs/api/traits/views.ipynb #2cb820cf
 # Round figures, in log size: such a scan's usual shortfall, and how little it says of the true size
-SHORTFALL = {"area_mm2": 0.3, "length_mm": 0.15, "width_mm": 0.15}
+USUAL_LOSS = {"area_mm2": 0.3, "length_mm": 0.15, "width_mm": 0.15}
 SHORT_ERROR = 0.5
+LAST_SHORT_ERROR = 0.2  # the spread of `SHORTFALLS`: no later scan holds the curve down
 
 
-def discounted(readings: Readings, views: np.ndarray, size: str) -> Readings:
-    "`readings` of `size`, with those whose `views` are not whole put roughly right, and unsure."
-    shifts = np.select([views == "whole", views == "swollen"], [0, -1], 1) * SHORTFALL[size]
-    errors = np.where(views == "whole", readings.errors, SHORT_ERROR)
+def discounted(readings: Readings, views: np.ndarray) -> Readings:
+    "`readings`, with those whose `views` are not whole put roughly right, and unsure."
+    shifts = (
+        np.select([views == "whole", views == "swollen"], [0, -1], 1) * USUAL_LOSS[readings.size]
+    )
+    unsure = np.where(readings.days < readings.days[-1], SHORT_ERROR, LAST_SHORT_ERROR)
+    errors = np.where(views == "whole", readings.errors, unsure)
     return replace(readings, logs=readings.logs + shifts, errors=errors)
 
 
@@ -101,7 +105,7 @@ def _confirmed(rows: pd.DataFrame, views: np.ndarray, scanned: np.ndarray) -> np
     if "hidden" not in views:
         return views
     readings = readings_of(rows, "area_mm2")
-    [curve] = fit_curves([weigh(discounted(readings, views, "area_mm2"), scanned)])
+    [curve] = fit_curves([weigh(discounted(readings, views), scanned)])
     shortfalls = curve.logs(readings.days).mean(axis=0) - readings.logs
     return np.where((views == "hidden") & (shortfalls < SHORTFALLS[0]), "whole", views)
 
@@ -120,7 +124,7 @@ VIEW_CHANCES = np.array(
 def readings_of(rows: pd.DataFrame, size: str) -> Readings:
     "One organ's `size` in its measured `rows`, which all have it."
     errors = rows[f"{size}_error"].fillna(0).to_numpy(float)
-    return Readings(rows.day.to_numpy(float), np.log(rows[size].to_numpy(float)), errors)
+    return Readings(rows.day.to_numpy(float), np.log(rows[size].to_numpy(float)), errors, size)
 
 
 def judge_views(blades: Mapping[int, pd.DataFrame], scanned: np.ndarray) -> pd.Series:
