@@ -83,7 +83,8 @@ function draw(id, name, changes = {}) {
 // Printing. Plotly does not follow the paper's width by itself, and folded parts would be lost.
 const PAPER_PIXELS = 680;  // A4 within its margins
 const HALF_PAPER = { width: PAPER_PIXELS / 2, height: 240 };
-const flatPlots = () => document.querySelectorAll("figure > .js-plotly-plot");
+const flatPlots = () => [...document.querySelectorAll("figure > .js-plotly-plot")]
+  .filter(plot => !plot.closest(".screen-only, .print-only"));
 let folded = [];
 addEventListener("beforeprint", () => {
   folded = document.querySelectorAll("details:not([open])");

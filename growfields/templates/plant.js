@@ -5,7 +5,7 @@
 
 // Paper has no buttons, so it gets every curve. They are drawn only when they are needed.
 addEventListener("beforeprint", () => {
-  const layout = { showlegend: false, ...HALF_PAPER };
+  const layout = { showlegend: false, font: { size: 10 }, ...HALF_PAPER };
   for (const { id, dataset } of document.querySelectorAll("[data-trait]"))
     draw(id, dataset.trait, { layout });
 });
