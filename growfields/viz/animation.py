@@ -55,8 +55,8 @@ class Layer:
     is_on: bool | None = None  # at the start; None if it cannot be switched off
 
 # %% ../../nbs/api/viz/animation.ipynb #3949949e
-_LIGHTING = {"ambient": 0.62, "diffuse": 0.6, "specular": 0.12, "roughness": 0.55, "fresnel": 0.05}
-_LAMP = {"x": -6e4, "y": 9e4, "z": 1e5}  # far off, above the viewer's left shoulder
+_LIGHTING = {"ambient": 0.55, "diffuse": 0.7, "specular": 0.25, "roughness": 0.4, "fresnel": 0.05}
+_LAMP = {"x": -100, "y": 200, "z": 0}  # above the viewer's left shoulder
 
 
 def _ids(organs: ArrayLike) -> np.ndarray:

@@ -73,6 +73,6 @@ def still_picture(series: PlantSeries, shown: Sequence[Surface]) -> str:
     ]
     file = BytesIO()
     Image.fromarray(np.hstack([np.array(one) for one in panels])).quantize(
-        method=Image.Quantize.FASTOCTREE
+        method=Image.Quantize.MAXCOVERAGE
     ).save(file, "PNG")
     return b64encode(file.getvalue()).decode()

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Camera', 'splat', 'scale_bar', 'captioned', 'contact_sheet', 'write_contact_sheet', 'facets', 'surface_picture',
-           'write_gif']
+           'with_one_palette', 'write_gif']
 
 # %% ../../nbs/api/viz/pictures.ipynb #997402a0
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ from ..io.atomic import atomic
 from ..scans import STEM, Growth, PlantSeries, Scan
 from .colours import GRID, INK, PALETTE, day_label, organ_tag, palette_rows, scan_rows
 from .film import film_days, round_step
+from .skins import vertex_normals
 from .surfaces import Surface, surfaces
 
 # %% ../../nbs/api/viz/pictures.ipynb #112365c5
@@ -195,11 +196,9 @@ def facets(
 ) -> tuple[np.ndarray, np.ndarray]:
     "(T, 3, 2) corners in pixels and (T, 3) colours, 0 to 255, of the triangles from far to near."
     vertices, triangles = surface.vertices, surface.triangles
-    corners = camera(vertices.points)[triangles]
-    turns = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    normals = np.zeros((len(vertices), 3))
-    np.add.at(normals, triangles, turns[:, None])  # each vertex averages its triangles
-    facing = np.abs(unit(normals) @ _LAMP)
+    places = camera(vertices.points)
+    corners = places[triangles]
+    facing = np.abs(vertex_normals(places, triangles) @ _LAMP)
     solid, pale = (PALETTE[palette_rows(vertices.organs, pale, main_stem)] for pale in (0, 1))
     inferred = vertices.values["inferred"][:, None]
     colours = solid * (1 - inferred) + pale * inferred
@@ -221,9 +220,19 @@ def surface_picture(
         pen.polygon(outline, tuple(colour))
     return _with_caption(picture.reduce(_OVERSIZE), camera, caption)
 
+# %% ../../nbs/api/viz/pictures.ipynb #a1a1935a
+_PALETTE_PICTURES = 4  # from which a palette is taken, at most
+
+
+def with_one_palette(pictures: Sequence[Image.Image]) -> list[Image.Image]:
+    "The `pictures`, all of one size, in the same 255 colours."
+    some = pictures[:: -(len(pictures) // _PALETTE_PICTURES + 1)]
+    palette = Image.fromarray(np.vstack([np.array(one) for one in some])).quantize(
+        255, Image.Quantize.MAXCOVERAGE
+    )
+    return [one.quantize(palette=palette, dither=Image.Dither.NONE) for one in pictures]
+
 # %% ../../nbs/api/viz/pictures.ipynb #5a6a82f2
-_GIF_COLOURS = 255
-_PALETTE_STRIDE = 10  # the palette is taken from one frame in this many
 _PLAY_MS = 4000  # for all frames but the last
 _SHORTEST_MS = 20  # for one; browsers slow down a GIF that asks for less
 _HOLD_MS = 1200  # for the last
@@ -249,9 +258,7 @@ def write_gif(
         warning = ", forecast" if surface.day > scanned[-1] else ""
         caption = f"day {surface.day:.{decimals}f}{warning}"
         pictures.append(surface_picture(surface, camera, caption, stem))
-    some = Image.fromarray(np.vstack([np.array(one) for one in pictures[::-_PALETTE_STRIDE]]))
-    palette = some.quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
-    first, *rest = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in pictures)
+    first, *rest = with_one_palette(pictures)
     durations = [max(_PLAY_MS // len(pictures), _SHORTEST_MS)] * len(rest) + [_HOLD_MS]
     with atomic(path) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -4,18 +4,18 @@ import shutil
 from io import BytesIO
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from growfields import GrowField, write_gif
 from growfields.datasets import synthetic_plant
+from growfields.viz.pictures import with_one_palette
 
 HERE = Path(__file__).parent
 FRAME_MS, HOLD_MS = 110, 1800
 PLAIN = """
 .choice, .save, .tools, .layers, .key, .play { display: none !important; }
-.viewer .screen { background: none; }
+.viewer .screen { background: none !important; }
 main { --stage: 380px; }
 """
 
@@ -29,7 +29,7 @@ def go_to(page: Page, frame: int) -> None:
     page.wait_for_selector(f"#view[data-drawn='{frame}']")
 
 
-model = GrowField().fit(synthetic_plant("tomato", days=8, leaves=8))  # as on the landing page
+model = GrowField().fit(synthetic_plant("maize", days=8, leaves=7))  # as on the landing page
 write_gif(model, HERE / "growth.gif", frames=36)
 
 with sync_playwright() as playwright:
@@ -45,7 +45,7 @@ with sync_playwright() as playwright:
     leaf = page.get_by_role("button", name="Leaf 4")
     leaf.click()
     page.wait_for_selector(".picked >> text=Leaf 4")
-    photograph(page).quantize(method=Image.Quantize.FASTOCTREE).save(HERE / "explorer.png")
+    photograph(page).save(HERE / "explorer.png")
     leaf.click()
 
     page.add_style_tag(content=PLAIN)
@@ -54,9 +54,6 @@ with sync_playwright() as playwright:
         go_to(page, frame)
         film.append(photograph(page))
 
-palette = Image.fromarray(np.vstack([np.array(one) for one in film[::-12]])).quantize(
-    255, Image.Quantize.MAXCOVERAGE, kmeans=1
-)
-*growing, grown = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in film)
+*growing, grown = with_one_palette(film)
 durations = [HOLD_MS] + [FRAME_MS] * len(growing)
 grown.save(HERE / "viewer.gif", save_all=True, append_images=growing, duration=durations, loop=0)
