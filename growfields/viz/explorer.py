@@ -17,7 +17,6 @@ from ..geometry.poses import unit
 from ..geometry.sampling import thin_scan
 from ..model.plant import Plant
 from ..scans import Growth, PlantSeries, QueryError, Scan
-from ..traits.plants import same_tissue
 from ..traits.tables import trait_table
 from growfields.viz.animation import (
     Layer,
@@ -76,7 +75,7 @@ def _velocity_layer(days: np.ndarray, paths: np.ndarray, organs: np.ndarray) -> 
     frames = [
         line_trace(_arrows(tails, span * own), organs) for tails, own in zip(paths, velocities)
     ]
-    key = f"Arrows: {span:g} days' motion at the present speed"
+    key = f"Arrows: motion in {span:g} {'day' if span == 1 else 'days'} at the present speed"
     style = {"mode": "lines", "line": {"color": ACCENT, "width": 3}, "meta": key}
     return Layer("Velocity", style, frames, is_on=False)
 
@@ -99,22 +98,29 @@ def _canonical(plant: Plant, scan: Scan) -> Scan:
 
 # %% ../../nbs/api/viz/explorer.ipynb #d27532aa
 _FOLLOWED = 20  # points of each organ with a trail and an arrow
+_CANONICAL_EYE = {"x": 0.9, "y": -2.3, "z": 0.6}  # far enough to show the axes' titles
 _SCAN_POINTS = 3000  # of a scan that is laid over the model
 _CANONICAL_REACH = 0.995  # the quantile of the vertices' distances that the canonical box holds,
 _CANONICAL_ROOM = 0.2  # and the room round that, for arrows
 
 
-def _layers(series: PlantSeries, followed: Sequence[Scan]) -> list[Layer]:
-    "The scans, and the arrows and trails of the tissue that is `followed`."
-    days = np.array([frame.day for frame in followed])
-    paths, organs = tissue_paths(followed, _FOLLOWED)
+def _layers(
+    series: PlantSeries, days: np.ndarray, paths: np.ndarray, organs: np.ndarray
+) -> list[Layer]:
+    "The scans, and the arrows and trails of the `tissue_paths`."
     overlay = scan_layer(series, days.tolist(), _SCAN_POINTS)
     return [overlay, _velocity_layer(days, paths, organs), trail_layer(paths, organs)]
 
 
-def _canonical_figure(model: Fitted, shown: Sequence[Surface], colours: Paint) -> dict[str, Any]:
-    plant = model.plant
-    followed = [_canonical(plant, same_tissue(surface.tissue, _FOLLOWED)) for surface in shown]
+def _canonical_figure(
+    model: Fitted, shown: Sequence[Surface], colours: Paint, paths: np.ndarray, organs: np.ndarray
+) -> dict[str, Any]:
+    "As the figure of the whole plant, with each organ in its canonical frame."
+    plant, days = model.plant, np.array([surface.day for surface in shown])
+    paths = paths.copy()
+    for day, places in zip(days, paths):
+        there = np.isfinite(places[:, 0])
+        places[there] = _canonical(plant, Scan(places[there], organs[there], day)).points
     shown = [replace(surface, vertices=_canonical(plant, surface.vertices)) for surface in shown]
     scans = [_canonical(plant, thin_scan(scan, _SCAN_POINTS)) for scan in model.series]
     reach = np.quantile(
@@ -123,7 +129,8 @@ def _canonical_figure(model: Fitted, shown: Sequence[Surface], colours: Paint) -
     scene = fixed_scene([np.outer([-1, 1], reach + _CANONICAL_ROOM)])
     for axis, title in zip("xyz", ["across", "depth", "along"]):
         scene[f"{axis}axis"] |= {"title": {"text": title}, "showbackground": False}
-    layers = _layers(model.series.with_scans(scans), followed)
+    scene["camera"]["eye"] = _CANONICAL_EYE
+    layers = _layers(model.series.with_scans(scans), days, paths, organs)
     return growth_figure(model.series, shown, colours, layers, scene)
 
 # %% ../../nbs/api/viz/explorer.ipynb #45e424ec
@@ -155,14 +162,16 @@ def explore(
     series = model.series
     if len(series) < 2:
         raise QueryError(f"{series.name} has one scan, so no growth to explore. Use plot().")
-    shown = surfaces(model, film_days(series.days, frames), points)
+    days = film_days(series.days, frames)
+    shown = surfaces(model, days, points)
+    followed = tissue_paths([model.at(day) for day in days], _FOLLOWED)
     paints = offered_paints(model, shown)
-    layers = _layers(series, [surface.tissue for surface in shown])
+    layers = _layers(series, days, *followed)
     _, labels = tip_layers(model, shown, trails=False)
     table = trait_table(model)
     data = {
         "view": growth_figure(series, shown, paints["organ"], [*layers, labels]),
-        "canonical": _canonical_figure(model, shown, paints["organ"]),
+        "canonical": _canonical_figure(model, shown, paints["organ"], *followed),
         "paints": {colour: asdict(own) for colour, own in paints.items()},
         "figures": {trait: plot_curves(table, trait, series) for trait in CURVES},
     }

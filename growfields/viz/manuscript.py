@@ -132,6 +132,8 @@ def write_figure(figure: go.Figure, path: str | Path) -> None:
         _save(sheet, path)
 
 # %% ../../nbs/api/viz/manuscript.ipynb #f5275d2c
+_TAG: dict[str, Any] = {"ha": "center", "va": "bottom", "size": 6}
+_TAG["bbox"] = {"boxstyle": "round, pad=0.1", "color": "white", "alpha": 0.7, "linewidth": 0}
 _PANEL = (300, 340)  # a picture's width and height, in the camera's pixels
 
 
@@ -149,7 +151,7 @@ def write_stages(series: PlantSeries, shown: Sequence[Surface], path: str | Path
             for organ in surface.vertices.organ_ids:
                 places = camera(surface.vertices.organ(organ))
                 x, y, _ = places[places[:, 1].argmin()]
-                axes.text(x, y, organ_tag(series, organ), ha="center", va="bottom", size=6)
+                axes.text(x, y, organ_tag(series, organ), **_TAG)
             axes.text(
                 0, height, moment_label(series, surface.day).replace(" · ", "\n"), va="bottom"
             )

@@ -95,7 +95,7 @@ def _wrap(points: np.ndarray, vertices: int) -> Mesh:
 
 # %% ../../nbs/api/viz/skins.ipynb #69b58247
 _LEAST_HALF_ROW = 2  # vertices on either side of a row's middle
-_EDGE_SMOOTHING = 1.0  # rows: the standard deviation of a Gaussian blur
+_EDGE_SMOOTHING = 1.0  # rows, or the points' spacings if those are wider: the σ of a Gaussian blur
 _OPEN_GAP = 2.5  # a cell is open if it is this many of the points' spacings from them all
 
 
@@ -108,9 +108,8 @@ def _sheet(points: np.ndarray, vertices: int) -> Mesh:
     breadth = np.ptp(edges, axis=1).mean() / np.ptp(stations)
     columns = 1 + 2 * max(int(np.sqrt(vertices * min(breadth, 1)) / 2), _LEAST_HALF_ROW)
     along = np.linspace(sheet.chart[:, 0].min(), sheet.chart[:, 0].max(), vertices // columns)
-    left, right = (
-        gaussian_filter1d(np.interp(along, stations, edge), _EDGE_SMOOTHING) for edge in edges.T
-    )
+    blur = _EDGE_SMOOTHING * max(sheet.outline.spacing / (along[1] - along[0]), 1)
+    left, right = (gaussian_filter1d(np.interp(along, stations, edge), blur) for edge in edges.T)
     chart = np.c_[along.repeat(columns), np.linspace(left, right, columns, axis=1).ravel()]
     places = sheet.surface(chart)[0]
     grid = np.arange(len(chart)).reshape(-1, columns)

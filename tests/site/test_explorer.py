@@ -72,7 +72,7 @@ def test_every_control_and_a_notebook_that_is_opened_again(lab, context, screens
         assert frame.evaluate(f"{PLOT}._fullData[{trace}].visible") is False
         frame.get_by_label(layer, exact=True).check()
         frame.wait_for_function(f"{PLOT}._fullData[{trace}].x?.length > 100")
-    assert "days' motion" in frame.inner_text(".key")
+    assert "Arrows: motion in" in frame.inner_text(".key")
     page.screenshot(path=screenshots / "explorer_plant.png")
 
     frame.get_by_role("button", name="Leaf 4").click()
