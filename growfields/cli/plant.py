@@ -7,6 +7,7 @@ __all__ = ['demo', 'fit', 'measure', 'check']
 
 # %% ../../nbs/api/cli/plant.ipynb #efa3b487
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -64,7 +65,7 @@ def _run(
         corrections = options.get("corrections")
         command = command_line([*words, "-o", out], options | {"corrections": None})
         results, names = run_job(
-            series, model, out, extras, corrections, on_prepared=announce, command=command
+            series, model, out, extras, corrections, sys.stderr.isatty(), announce, command
         )
     except ScanError:
         show("How the files were read:", series.notes)  # which often shows the cause

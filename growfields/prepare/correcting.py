@@ -189,4 +189,6 @@ def prepare_corrected(
             ) from error
     again, _ = prepare_series(prepared, None, progress, **options | _AS_CORRECTED)
     notes = [*prepared.notes, *(note for note in again.notes if note not in prepared.notes)]
-    return again.replace(notes=notes, doubts=dict.fromkeys(again.doubts)), links, record
+    mirrored = [day for day in prepared.mirrored_days if day in again.days]
+    again = again.replace(notes=notes, doubts=dict.fromkeys(again.doubts), mirrored_days=mirrored)
+    return again, links, record

@@ -44,6 +44,7 @@ PlantSeries.kinds: '"stem", "leaf", "leaflet" or "fruit", by organ id. Unless st
 PlantSeries.parents: The organ that each grows on, or None for the ground. Unless stated, the main stem.
 PlantSeries.up: 'The axis that points up, if you know it: "z", "-z", "y" or "-y"'
 PlantSeries.prepared: Whether a fit has already cleaned it. Leave this as it is.
+PlantSeries.mirrored_days: The days of scans that a fit had to mirror. Leave this as it is.
 PlantSeries.organs_of.kinds: Any of "stem", "leaf", "leaflet" and "fruit"
 PlantSeries.replace.changes: Any arguments of `PlantSeries`
 PlantSeries.with_scans.notes: Sentences that say what changed
