@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # for editors and type checkers, to which `as` marks a name a
     from growfields.prepare.link import link_organs as link_organs
     from growfields.prepare.register import register as register
     from growfields.prepare.segmenting.series import segment as segment
+    from growfields.prepare.trays.split import split_plants as split_plants
     from growfields.report import report_figures as report_figures
     from growfields.report import write_report as write_report
     from growfields.results import Results as Results
@@ -65,6 +66,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "prepare.link": ["link_organs"],
         "prepare.register": ["register"],
         "prepare.segmenting.series": ["segment"],
+        "prepare.trays.split": ["split_plants"],
         "report": ["report_figures", "write_report"],
         "results": ["Results"],
         "scans": ["GrowFieldsError", "PlantSeries", "Scan"],

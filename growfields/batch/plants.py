@@ -38,10 +38,13 @@ class PlantFiles:
     treatment: str = ""
     notes: Sequence[str] = ()
     error: str = ""  # why its scans could not be told
+    split: Path | None = None  # the file that holds its part of them, if they show a tray
 
     @property
     def files(self) -> list[Path]:
-        "Its scans' files and label files."
+        "The files that it is read from: its scans and their labels, or its part of a tray."
+        if self.split:
+            return [self.split]
         return [file for scan in self.scans for file in [*scan.files, scan.labels] if file]
 
     @property

@@ -21,6 +21,7 @@ def segment(scans: Scans, out: Out, **options: Any) -> None:
     from growfields.prepare.pipeline import prepare_series
     from growfields.prepare.register import register
     from growfields.prepare.segmenting.series import label_every_point
+    from growfields.prepare.trays.count import refuse_tray
     from growfields.traits.doubts import doubt_lines
     from growfields.traits.measured import list_doubts
     from growfields.viz.exports import refuse_to_replace, write_labels
@@ -28,6 +29,7 @@ def segment(scans: Scans, out: Out, **options: Any) -> None:
     series = read_scans(scans, options)
     refuse_to_replace(series, out)
     series = series.without_labels() if options["relabel"] else series
+    refuse_tray(series)
     labelled = label_every_point(series, options["segmenter"], progress=True)
     prepared, _ = prepare_series(labelled, segment=False, trust_labels=True, keep_scans=True)
     typer.echo(size_line(register(prepared)[0]))

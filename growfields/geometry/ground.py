@@ -10,7 +10,7 @@ __all__ = ['SURFACE_QUANTILE', 'TOP_QUANTILE', 'MOST_BELOW', 'FOOT_HEIGHT', 'FOO
            'NEAR_PLANE', 'LEAST_PLANE_BREADTH', 'WIDEST_PLANE_GAP', 'MOUND_ROUNDS', 'LUMP_POINTS', 'MOUND_MEDIANS',
            'MOUND_SPACINGS', 'LUMP_MEDIANS', 'LUMP_SPACINGS', 'SHEET_REACH', 'FEWEST_STANDING_POINTS', 'TOUCHING',
            'MOST_OWN_SPACINGS', 'STANDING_TRIES', 'SOIL_SAMPLE', 'FEWEST_TO_SEARCH', 'find_ground', 'flat_places',
-           'find_soil', 'thin_above_soil', 'thin_plant', 'thinning_note']
+           'follow_surface', 'find_soil', 'thin_above_soil', 'thin_plant', 'thinning_note']
 
 # %% ../../nbs/api/geometry/ground.ipynb #41b92ea2
 from collections.abc import Iterable, Iterator
@@ -152,10 +152,9 @@ LUMP_MEDIANS, LUMP_SPACINGS = 5, 0.3
 SHEET_REACH = 2  # point spacings within which the sheet's points are connected
 
 
-def _sheet(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    "(N,) mask of the surface near z = 0, (N,) heights above it, and its points' spacing."
+def follow_surface(points: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, float]:
+    "(N,) heights above the level surface through the points `near`, and its half thickness."
     flat, z = points[:, :2], points[:, 2]
-    near = np.abs(z) < NEAR_PLANE * total_spread(points)
     spacing = point_spacing(points[near])
     terms = np.c_[np.ones(len(flat)), flat, flat**2, flat.prod(axis=1)]  # 1, x, y, x², y², xy
     for _ in range(MOUND_ROUNDS):
@@ -166,9 +165,18 @@ def _sheet(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     around = KDTree(flat[near]).query(flat, min(LUMP_POINTS, near.sum()))[1]
     heights -= np.median(heights[near][around.reshape(len(flat), -1)], axis=1)
     usual = np.median(np.abs(heights[near]))
-    near = np.abs(heights) <= LUMP_MEDIANS * usual + LUMP_SPACINGS * spacing
+    return heights, LUMP_MEDIANS * usual + LUMP_SPACINGS * spacing
 
-    area = 12 * flat[near].std(axis=0).prod()  # of the rectangle with these standard deviations
+
+def _sheet(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    "(N,) mask of the surface near z = 0, (N,) heights above it, and its points' spacing."
+    near = np.abs(points[:, 2]) < NEAR_PLANE * total_spread(points)
+    spacing = point_spacing(points[near])
+    heights, thickness = follow_surface(points, near)
+    near = np.abs(heights) <= thickness
+    area = (
+        12 * points[near, :2].std(axis=0).prod()
+    )  # of the rectangle with these standard deviations
     spacing = max(spacing, np.sqrt(area / near.sum()))
     piece = pieces(points[near], SHEET_REACH * spacing)
     near[near] = piece == np.bincount(piece).argmax()

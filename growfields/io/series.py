@@ -18,9 +18,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import thin_plant, thinning_note
+from ..geometry.ground import thinning_note
 from ..geometry.pots import pot_width
-from .columns import Column, choose_coordinates, find_column, numbers, split_unit
+from ..geometry.stands import thin_scene
+from growfields.io.columns import (
+    Column,
+    as_floats,
+    choose_coordinates,
+    find_column,
+    numbers,
+    split_unit,
+)
 from .files import UNREAD, bare_path, suffix_of
 from .folders import Source, find_scans
 from .formats import read_table
@@ -37,7 +45,7 @@ from .manifest import Entry
 from .organs import Family, organs_named, with_family
 from .text import Table
 from .units import MILLIMETRES, stated_unit, unit_named
-from ..scans import ASSUMED_UNIT, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
+from ..scans import ASSUMED_UNIT, COLOURS, LEFT_OUT, Doubt, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/io/series.ipynb #35e8911b
 Columns = Sequence[Column] | None  # those that a user asked for, if any
@@ -120,6 +128,20 @@ def _tips(table: Table) -> dict[str, np.ndarray]:
             return {"tip": np.isin(np.arange(len(table)), list(map(int, rows)))}
     return {}
 
+# %% ../../nbs/api/io/series.ipynb #b0070196
+def _colours(table: Table) -> dict[str, np.ndarray]:
+    "The values of a scan that has colours, in the file's own scale; none if it has not."
+    for headings in (COLOURS, "rgb", [f"diffuse_{colour}" for colour in COLOURS]):
+        found = [table.columns[name] for one in headings if (name := find_column(table, one))]
+        if len(found) == len(COLOURS):
+            channels = [np.nan_to_num(as_floats(column)).astype(np.float32) for column in found]
+            return dict(zip(COLOURS, channels)) if any(map(np.any, channels)) else {}
+    packed = table.columns.get("rgb", table.columns.get("rgba"))
+    if table.form != "PCD" or packed is None or packed.itemsize != 4:
+        return {}
+    blue, green, red, _ = np.ascontiguousarray(packed).view(np.uint8).reshape(-1, 4).T
+    return dict(zip(COLOURS, np.array([red, green, blue], np.float32)))
+
 # %% ../../nbs/api/io/series.ipynb #5466003f
 class _Read(NamedTuple):
     "A scan, and how it was read."
@@ -146,7 +168,8 @@ def _read_file(entry: Entry, table: Table, xyz: Columns, labeller: Labeller) -> 
         names.remove("classification")
         rows, note = ~ground, f"{note}; without the classes of ground and noise"
     organs, meaning = labeller.organs(labels, names, points.places)
-    scan = Scan(points.places, organs, entry.day, table.path.name, _tips(table), entry.metadata)
+    values = _tips(table) | _colours(table)
+    scan = Scan(points.places, organs, entry.day, table.path.name, values, entry.metadata)
     source = "" if labels is table else "in a separate file, "
     scan = scan if isinstance(rows, slice) else scan.select(rows)
     return _Read(scan, points.unit, f"{note}; {source}{meaning}")
@@ -202,7 +225,7 @@ def _read_scans(
         else:
             read = _read_file(entry, next(tables), xyz, labeller)
         read = _to_scale(read, entry)
-        scan = read.scan if most is None else thin_plant(read.scan, most)
+        scan = read.scan if most is None else thin_scene(read.scan, most)
         check_count(len(scan.organ_ids), "organs", scan.title)
         read = read._replace(scan=scan, thinned=scan is not read.scan)  # frees the full scan
         yield read
@@ -268,6 +291,7 @@ def read_series(
     pot_diameter: float | None = None,  # mm across the rim, which then gives each scan its scale
     up: str | None = None,  # the axis that points up: z, -z, y or -y
     fixed_pot: bool = False,  # neither the pot nor the scanner moved between scans
+    one_plant: bool = False,  # the scans show one plant, even if it looks like several
     days: Sequence[float] | None = None,  # one for each scan, in the order of the names or the list
     time_format: str | None = None,  # such as "%d%m%Y", "scan{day}" or "t{hour}"
     year: int | None = None,  # of the first scan, for dates that have none
@@ -316,7 +340,9 @@ def read_series(
     if any(thinned):
         notes.append(thinning_note(sum(thinned), max_points or 0, scans))
     known = ", ".join(dict.fromkeys(units))
-    series = PlantSeries(scans, name, notes, metadata, doubts=doubts, unit=known)
+    series = PlantSeries(
+        scans, name, notes, metadata, doubts=doubts, unit=known, one_plant=one_plant
+    )
     series = series.replace(up=(up or "").lower(), fixed_pot=fixed_pot, start=entries[0].start)
     return with_family(series, labeller.family)
 

@@ -22,7 +22,8 @@ from .mirror import find_mirrored
 from .scale import find_other_units, find_thin_stem, refuse_sizes
 from .screen import find_misfitting, find_missing
 from .thin import USUAL_POINTS, thin
-from ..scans import IGNORE, Doubt, DoubtWarning, PlantSeries, Scan, ScanError
+from .trays.count import refuse_tray, without_ignored
+from ..scans import Doubt, DoubtWarning, PlantSeries, Scan, ScanError
 
 # %% ../../nbs/api/prepare/pipeline.ipynb #fc2d0f75
 # Round figures, with no record of tuning
@@ -73,7 +74,7 @@ def _overruled(series: PlantSeries, links: Sequence[Link]) -> list[Doubt]:
 # %% ../../nbs/api/prepare/pipeline.ipynb #5228368f
 def _in_standard_order(scan: Scan) -> Scan:
     "`scan` without dependence on the order of its rows, or on points that are to be ignored."
-    scan = scan.select(scan.organs != IGNORE) if scan.organ_ids else scan
+    scan = without_ignored(scan)
     return scan.select(standard_order(scan.points))
 
 
@@ -119,6 +120,7 @@ def prepare_series(
     if corrections is not None and not isinstance(corrections, str | Path):
         corrections = list(corrections)  # they may be needed more than once
     series = series.without_labels() if relabel else series
+    refuse_tray(series)
     series = thin(series, max(max_points, USUAL_POINTS))
     series = series.with_scans(map(_in_standard_order, series))
     handled: set[tuple[float, str]] = set()  # days and kinds, so that no repair is made twice
