@@ -15,6 +15,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from . import __version__
+from .editor import editor_data
 from .io.atomic import atomic
 from .results import Results
 from .traits.doubts import doubt_lines, join_flags
@@ -164,7 +165,7 @@ def write_report(
         path,
         plotly_folder=experiment,
         experiment=experiment,
-        editor=None,
+        editor=editor_data(model, command),
         model=model,
         tables=tables,
         files=list(tables),

@@ -1,5 +1,4 @@
 """The report, played in a real browser with no network."""
-# ruff: noqa: F811
 
 import csv
 import subprocess
@@ -8,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import browser  # noqa: F401
 from plyfile import PlyData
 from test_kinds import (
     KINDS,
