@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:  # for editors and type checkers, to which `as` marks a name as exported
+    from growfields.batch.columns import Design as Design
+    from growfields.batch.comparison import compare_groups as compare_groups
     from growfields.batch.curves import group_curves as group_curves
     from growfields.batch.curves import plot_groups as plot_groups
     from growfields.batch.experiment import Cluster as Cluster
     from growfields.batch.experiment import run_batch as run_batch
+    from growfields.batch.report import write_comparison as write_comparison
     from growfields.batch.tables import Experiment as Experiment
     from growfields.check import check_series as check_series
     from growfields.core import GrowField as GrowField
@@ -54,6 +57,9 @@ __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     "growfields",
     submod_attrs={
+        "batch.columns": ["Design"],
+        "batch.comparison": ["compare_groups"],
+        "batch.report": ["write_comparison"],
         "batch.curves": ["group_curves", "plot_groups"],
         "batch.tables": ["Experiment"],
         "viz.exports": ["trajectories", "write_meshes", "write_points"],

@@ -2448,8 +2448,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                            'growfields.prepare.mirror._switch_price': ( 'api/prepare/mirror.html#_switch_price',
                                                                                         'growfields/prepare/mirror.py'),
                                            'growfields.prepare.mirror.find_mirrored': ( 'api/prepare/mirror.html#find_mirrored',
-                                                                                        'growfields/prepare/mirror.py'),
-                                           'growfields.prepare.mirror.mirrored_days': ( 'api/prepare/mirror.html#mirrored_days',
                                                                                         'growfields/prepare/mirror.py')},
             'growfields.prepare.pipeline': { 'growfields.prepare.pipeline._in_standard_order': ( 'api/prepare/pipeline.html#_in_standard_order',
                                                                                                  'growfields/prepare/pipeline.py'),
