@@ -203,7 +203,7 @@ def test_a_wilt_shrinks_the_model():
     model, as_seen = (GrowField("frames", mend=mend).fit(wilted) for mend in (True, False))
     for leaf in (1, 2):
         assert model_length(model, leaf, 3) == model_length(as_seen, leaf, 3)
-    assert model_length(model, 1, 3) < 0.93 * model_length(model, 1, 2)
+        assert model_length(model, leaf, 3) < 1.02 * wilted.truth.blade(leaf, 3).arc[-1]
 
 
 @pytest.mark.parametrize(
