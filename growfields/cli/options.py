@@ -59,6 +59,7 @@ GROUPS: dict[str, dict[str, Option]] = {
         ),
         "up": (str, "The axis that points up in every scan, if you know it: z, -z, y or -y.", {}),
         "fixed_pot": (bool, "Neither the pot nor the scanner moved between scans.", {}),
+        "one_plant": (bool, "The scans show one plant, even if it looks like a tray.", {}),
         "days": (
             object,
             "A day for each file, in the order of their names: 0,2.5,4",

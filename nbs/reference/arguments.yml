@@ -129,3 +129,10 @@ Experiment.curves.options: Those of `group_curves`
 plot_groups.table: Plants' trait tables stacked, with `plant` and the columns of `by`
 Experiment.compare.design: Any field of `Design`, such as control="watered"
 run_batch.clocks: A `ThermalTime` for each treatment, if their temperatures differ
+Design.traits: The main traits, chosen before looking at the results
+Design.control: The control treatment. By default, the group with a name like one; if there is none, all pairs are compared.
+Design.plant: The column that names each plant
+Design.treatment: The column of treatments
+Design.genotype: The column of genotypes
+write_comparison.comparison: What `compare_groups` gives
+write_comparison.name: The report's title
