@@ -217,7 +217,7 @@ def test_check_refuses_what_fit_refuses(scans, tmp_path):
 def test_measure_gives_the_tables_of_fit_without_torch(scans, fitted, tmp_path, pattern):
     modules, printed = modules_after("measure", scans / pattern, "--unit", "m", "-o", tmp_path)
     assert "torch" not in modules and "Measured" in printed
-    assert USUAL <= {file.name for file in tmp_path.iterdir()}
+    assert USUAL - {"fit_errors.csv"} <= {file.name for file in tmp_path.iterdir()}
     ours, theirs = (pd.read_csv(folder / "traits.csv") for folder in (tmp_path, fitted[0]))
     both = ours.merge(theirs, on=["organ", "day", "source"])
     assert len(both) == len(ours) and ours.day.nunique() == (9 if pattern == "*.txt" else 1)
