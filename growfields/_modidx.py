@@ -2214,6 +2214,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'growfields/model/sliding.py'),
                                           'growfields.model.sliding._paired': ( 'api/model/sliding.html#_paired',
                                                                                 'growfields/model/sliding.py'),
+                                          'growfields.model.sliding._slides': ( 'api/model/sliding.html#_slides',
+                                                                                'growfields/model/sliding.py'),
                                           'growfields.model.sliding._width_cost': ( 'api/model/sliding.html#_width_cost',
                                                                                     'growfields/model/sliding.py'),
                                           'growfields.model.sliding._width_costs': ( 'api/model/sliding.html#_width_costs',

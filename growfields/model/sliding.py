@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['PLACES', 'SECTION_DEPTH', 'MARK_DEPTH', 'SHADING_DEPTH', 'WIDTH_VARIANCE', 'PROFILE_POINTS', 'GRADIENTS', 'SECTIONS',
            'JUDGED', 'WIDTH_SCATTER', 'AGREEMENTS', 'SAME_PLACE', 'SURE', 'LEAST_GROWTH', 'PROVING_GROWTH',
-           'WORST_COST', 'MOST_EXCESS', 'LEAST_BASAL', 'Profile', 'profile', 'stretched', 'find_gradients',
-           'find_slides', 'slide']
+           'WORST_COST', 'MOST_EXCESS', 'LEAST_BASAL', 'SECTION_DEGREE', 'SECTION_SCANS', 'Profile', 'profile',
+           'stretched', 'find_gradients', 'find_slides', 'slide']
 
 # %% ../../nbs/api/model/sliding.ipynb #e7cf6611
 import statistics
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
 from ..geometry.clouds import sample
@@ -169,22 +170,24 @@ def find_gradients(blades: Mapping[int, Sequence[Profile]]) -> dict[int, float]:
     return found | {organ: gradient for organ, gradient in marked.items() if gradient is not None}
 
 # %% ../../nbs/api/model/sliding.ipynb #4399f084
+# Set by eye on simulated leaves: with less smoothing, the sections' errors ripple the outline
+SECTION_DEGREE = 5  # of a polynomial along the blade
+SECTION_SCANS = 1.5  # standard deviation of a blur through time
+
+
+def _slides(profiles: Sequence[Profile], gradient: float) -> np.ndarray:
+    "(T − 1, P, 5) by step and place: the next z, and the section's centre, log width and roll."
+    sections = np.array([np.c_[one.centres, one.log_widths, one.rolls] for one in profiles])
+    powers = np.polynomial.chebyshev.chebvander(2 * PLACES - 1, SECTION_DEGREE)
+    smooth = powers @ np.linalg.pinv(powers) @ gaussian_filter1d(sections, SECTION_SCANS, axis=0)
+    ends = np.array([stretched(gradient, *step) for step in pairwise(profiles)])
+    return np.dstack([ends, smooth[:-1]])
+
+
 def find_slides(blades: Mapping[int, Sequence[Profile]]) -> dict[int, np.ndarray]:
-    "Where it is known, (T − 1, P, 5) by step and place: the next z, centre, log width and roll."
-    return {
-        organ: np.array(
-            [
-                np.c_[
-                    stretched(gradient, before, after),
-                    before.centres,
-                    before.log_widths,
-                    before.rolls,
-                ]
-                for before, after in pairwise(blades[organ])
-            ]
-        )
-        for organ, gradient in find_gradients(blades).items()
-    }
+    "A table for each step of each of one plant's `blades`, if it is known where that grows."
+    gradients = find_gradients(blades)
+    return {organ: _slides(blades[organ], gradient) for organ, gradient in gradients.items()}
 
 
 def slide(table: np.ndarray, points: np.ndarray) -> np.ndarray:
