@@ -83,8 +83,9 @@ class Results:
             "traits.csv": self.organs,
             "traits_plant.csv": self.plant,
             "traits_leaves.csv": self.leaves,
-            "fit_errors.csv": self.errors,
         }
+        if self.model.settings.use_field:  # frames alone never try to match a scan
+            wide["fit_errors.csv"] = self.errors
         if doubts := self.model.doubts:
             wide["doubts.csv"] = pd.DataFrame(doubts).astype({"organ": "Int64"})
         tables = {name: table.assign(**who)[[*who, *table]] for name, table in wide.items()}

@@ -169,7 +169,7 @@ def test_frames_alone_say_so_and_show_no_fit_error(browser, tmp_path):
     page, errors = opened(browser, model, tmp_path)
     assert page.inner_text("#limits").startswith("Frames alone.")
     page.wait_for_selector("#curves .point")
-    assert page.locator(".play").is_visible()
+    assert page.locator(".play").is_visible() and "fit_errors.csv" not in Results.of(model).tables()
     page.locator("#limits").evaluate("notice => notice.remove()")
     assert "fit error" not in page.inner_text("main").lower()
     page.locator("label", has_text="Growth rate").first.click()
@@ -235,8 +235,15 @@ def test_figures_and_exports_ask_the_series_for_kinds(bush, tmp_path):
         1
     )
     assert set(points["scalar_organ"][brown]) == {MAIN}
-    assert set(points["scalar_organ"][np.isfinite(points["scalar_expansion_per_day"])]) == set(
+    assert set(points["scalar_organ"][np.isfinite(points["scalar_relative_rate_per_day"])]) == set(
         meshed
+    )
+    assert np.isnan(points["scalar_expansion_per_day"]).all()
+    assert b"comment no map: the scans do not show" in (tmp_path / "points.ply").read_bytes()
+    figure = bush.plot(colour="expansion", days=[3], points=300)
+    assert not figure.data[0].showscale and not figure.data[0].intensity.any()
+    assert figure.layout.annotations[0].text.startswith(
+        "No map of leaf 0, 3, 4, 7: the scans do not"
     )
     tips = trajectories(bush, [2, 4], points=50).query("id == -1")
     assert set(tips.organ) == set(bush.series.organ_ids) - {MAIN}

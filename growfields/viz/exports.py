@@ -20,12 +20,12 @@ from plyfile import PlyData, PlyElement
 from ..geometry.pivoting import import_open3d
 from ..io.atomic import atomic, staged
 from ..io.times import NO_YEAR
-from ..scans import STEM, GrowFieldsError, Growth, PlantSeries, Scan
+from ..scans import FORMS, IGNORE, STEM, GrowFieldsError, Growth, PlantSeries, Scan
 from ..traits.expansion import local_expansion
 from ..traits.files import write_csv
 from ..traits.plants import measure_plants, same_tissue
 from .colours import PALETTE, scan_rows
-from .film import film, growth_rates, missing_values, tip_paths
+from .film import NO_MAP, film, growth_rates, missing_values, tip_paths
 
 # %% ../../nbs/api/viz/exports.ipynb #6bb3b64c
 FLOAT32_EXACT = 2**24  # float32 holds every whole number below this
@@ -45,9 +45,11 @@ def _vertices(
     return PlyElement.describe(table.to_records(index=False), "vertex")
 
 
-def _write_ply(path: str | Path, what: str, day: float, *elements: PlyElement) -> None:
+def _write_ply(
+    path: str | Path, what: str, day: float, *elements: PlyElement, note: str = ""
+) -> None:
     "Write a binary PLY file, whose heading says `what` it holds."
-    comments = [f"growfields {what} on day {day:g}", "units: mm"]
+    comments = [f"growfields {what} on day {day:g}", "units: mm", *([note] if note else [])]
     with atomic(path) as scratch:
         PlyData(elements, comments=comments).write(scratch)
 
@@ -59,7 +61,9 @@ def write_points(growth: Growth, day: float, path: str | Path) -> None:
     fields = dict(scan.values)
     if "growth" not in missing:
         fields = {"relative_rate_per_day": growth_rates(growth, [scan])[0], **fields}
-    _write_ply(path, "model", scan.day, _vertices(scan, fields, growth.series.main_stem))
+    has_no_map = "expansion" not in missing and np.isnan(fields["expansion_per_day"]).all()
+    vertices = _vertices(scan, fields, growth.series.main_stem)
+    _write_ply(path, "model", scan.day, vertices, note=f"no map: {NO_MAP}" if has_no_map else "")
 
 # %% ../../nbs/api/viz/exports.ipynb #2590478d
 MESH_POINTS = 2000  # of each leaf, at most, that its surface is fitted to; a round figure
@@ -132,6 +136,18 @@ def _label_files(series: PlantSeries) -> list[str]:
     return [f"day_{day:.10g}.ply" for day in series.days]
 
 
+def _family_fields(series: PlantSeries, scan: Scan) -> dict[str, np.ndarray]:
+    "(N,) the kind and the parent of each point's organ, as numbers; nothing for a seedling."
+    if not (series.kinds or series.parents):
+        return {}
+    kinds, parents = np.full((2, len(scan)), IGNORE)
+    for organ in scan.organ_ids:
+        parent = series.parent(organ)
+        kinds[scan.organs == organ] = list(FORMS).index(series.kind(organ))
+        parents[scan.organs == organ] = IGNORE if parent is None else parent
+    return {"kind": kinds, "parent": parents}
+
+
 def refuse_to_replace(series: PlantSeries, folder: str | Path) -> None:
     "Stop if `write_labels` would replace a file, which may hold corrections."
     for name in ["manifest.csv", *_label_files(series)]:
@@ -149,6 +165,7 @@ def write_labels(series: PlantSeries, folder: str | Path) -> None:
     with staged(folder) as scratch:
         for name, scan in zip(_label_files(series), series):
             fields = {"confidence": scan.values["confidence"]} if scan.confidence else {}
+            fields |= _family_fields(series, scan)
             vertices = _vertices(scan, fields, series.main_stem, precision="f8")
             _write_ply(scratch / name, "labels", scan.day, vertices)
             row = {"file": name, "day": scan.day, "plant": series.name}

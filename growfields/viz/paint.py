@@ -16,7 +16,7 @@ from plotly.colors import sample_colorscale
 from ..scans import Growth, PlantSeries, QueryError, Scan
 from ..traits.expansion import local_expansion
 from .colours import PALETTE, UNKNOWN, palette_rows
-from .film import fit_distances, growth_rates, missing_values, round_step
+from .film import NO_MAP, fit_distances, growth_rates, missing_values, round_step
 from .surfaces import Surface
 
 # %% ../../nbs/api/viz/paint.ipynb #ec0d95be
@@ -82,7 +82,7 @@ def _unmapped(series: PlantSeries, frames: Sequence[Scan], rates: Sequence[np.nd
     organs = np.hstack([frame.organs for frame in frames])
     bare = np.setdiff1d(organs, organs[np.isfinite(np.hstack(rates))]).tolist()
     ids = ", ".join(str(organ) for organ in bare if series.form(organ) == "blade")
-    return ids and f"No map of leaf {ids}: the scans cannot tell where it grows"
+    return ids and f"No map of leaf {ids}: {NO_MAP}"
 
 
 _MEASURES = {  # colour: the function that gives its values, its title, and Plotly's colour scale

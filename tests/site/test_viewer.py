@@ -241,17 +241,19 @@ def test_a_phone_fits_the_page_and_two_fingers_zoom(page, tmp_path):
 
 def saved(page, button):
     "The name and the content of the file that `button` saves."
-    page.evaluate(
-        """() => HTMLAnchorElement.prototype.click = function () {
-            window.saved = fetch(this.href).then(r => r.arrayBuffer())
-                .then(bytes => [this.download, [...new Uint8Array(bytes)].join()]);
-        }"""
-    )
-    page.evaluate("window.saved = null")
+    browser = page.context.browser
+    if browser.browser_type.name == "chromium":
+        with page.expect_download() as download:
+            button.click()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+    before = set(browser.downloads.iterdir())
     button.click()
-    page.wait_for_function("!!window.saved")
-    name, numbers = page.evaluate("window.saved")
-    return name, bytes(map(int, numbers.split(",")))
+    for _ in range(600):
+        page.wait_for_timeout(200)
+        new = list(set(browser.downloads.iterdir()) - before)
+        if len(new) == 1 and new[0].suffix != ".part" and new[0].stat().st_size:
+            return new[0].name, new[0].read_bytes()
+    raise AssertionError("Nothing was saved.")
 
 
 def test_tables_and_figures_save_under_their_own_names(page, results, tmp_path):
