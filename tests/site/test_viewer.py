@@ -133,7 +133,7 @@ def test_the_camera_turns_zooms_and_pans_and_outlives_play_and_a_resize(page):
     home, far = camera(page), distance(page)
     drag(page, 120, 0)
     assert abs(camera(page) - home)[0].max() > 0.3 and distance(page) == pytest.approx(far)
-    page.get_by_label("Zoom in").click()
+    page.locator("#view").get_by_label("Zoom in").click()
     assert distance(page) == pytest.approx(far / 1.25)
     page.locator(".stage").focus()
     page.locator(".stage").hover()
@@ -159,7 +159,7 @@ def test_the_camera_turns_zooms_and_pans_and_outlives_play_and_a_resize(page):
     page.wait_for_function(f"{PLOT}._fullLayout.width == {PLOT}.parentNode.clientWidth")
     go_to(page, "Home")
     assert page.evaluate(f"Math.max(...{MESH}.z)") < 0.9 * grown
-    page.get_by_label("Reset the view").click()
+    page.locator("#view").get_by_label("Reset the view").click()
     assert camera(page) == pytest.approx(home, abs=0.05)
 
 
