@@ -60,7 +60,8 @@ _LAMP = {"x": -100, "y": 200, "z": 0}  # above the viewer's left shoulder
 
 
 def _ids(organs: ArrayLike) -> np.ndarray:
-    return np.asarray(organs, np.int32)
+    "`organs` as the shortest whole numbers that hold them."
+    return np.asarray(organs, np.min_scalar_type(-1 - np.max(organs, initial=0)))
 
 
 def model_layer(shown: Sequence[Surface], colours: Paint) -> Layer:
@@ -224,7 +225,7 @@ _SLIDER = {
     "currentvalue": {"visible": False},
     "transition": {"duration": 0},
     "minorticklen": 0,
-    "pad": {"t": 44},
+    "pad": {"t": 44, "l": 36, "r": 30},
     **_BELOW_LEFT,
 }
 

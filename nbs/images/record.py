@@ -29,7 +29,8 @@ def go_to(page: Page, frame: int) -> None:
     page.wait_for_selector(f"#view[data-drawn='{frame}']")
 
 
-model = GrowField().fit(synthetic_plant("maize", days=8, leaves=7))  # as on the landing page
+scans = synthetic_plant("maize", days=8, leaves=7)  # as on the landing page
+model = GrowField().fit(scans, progress=False)
 write_gif(model, HERE / "growth.gif", frames=36)
 
 with sync_playwright() as playwright:

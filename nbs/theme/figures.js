@@ -15,7 +15,7 @@ function drawPlant(plot, figure) {
   const isHero = plot.closest(".hero");
   plot.style.cssText = "max-height: none; overflow: visible; background: none; padding: 0";
   if (isHero) {
-    plot.style.setProperty("--stage", "clamp(300px, min(110vw, 100vh - 370px), 560px)");
+    plot.style.setProperty("--stage", "clamp(300px, min(110vw, 100vh - 300px), 560px)");
     figure.data.filter((trace) => trace.showlegend).forEach((trace) => (trace.visible = false));
   }
   const viewer = growthViewer(plot, figure);
