@@ -66,7 +66,7 @@ def _as_html(data: dict, root: str) -> str | None:
 
 def _stacked(markdown: str) -> str:
     "In a table, a cell of two scores such as 0.8 / 0.7 gets one under the other, to save width."
-    return re.sub(r"(?<=\| )(\S+) / (\S+)(?= \|)", r"\1<br>[/ \2]{.second}", markdown)
+    return re.sub(r"(?<=\| )(\S+) / (\S+)(?= +\|)", r"\1<br>[/ \2]{.second}", markdown)
 
 
 def _outputs(cell: NotebookNode, root: str) -> list[NotebookNode]:
