@@ -23,7 +23,7 @@ from ..geometry.stands import count_plants
 from ..io.series import read_series
 from ..prepare.register import register
 from ..prepare.trays.split import split_plants
-from ..scans import IGNORE, PlantSeries, Scan, ScanError
+from ..scans import IGNORE, GrowFieldsError, PlantSeries, Scan
 from ..traits.tables import plant_table, trait_table
 
 # %% ../../nbs/api/benchmarks/scenes.ipynb #54224f18
@@ -51,11 +51,11 @@ def seedling_tray(
     return tray(sown, pitch * np.c_[places, -rows], radius=0.6 * pitch, seed=seed)
 
 # %% ../../nbs/api/benchmarks/scenes.ipynb #4f502588
-def _leaf_area(scans: Iterable[Scan]) -> float:
-    "The last scan's leaf area, mm²; NaN if the scans are refused."
+def _leaf_area(scans: Sequence[Scan]) -> float:
+    "The last scan's leaf area, mm²; NaN if it is left out or refused."
     try:
-        return float(plant_table(PlantSeries(scans)).leaf_area_mm2.iloc[-1])
-    except ScanError:
+        return float(plant_table(PlantSeries(scans), [scans[-1].day]).leaf_area_mm2.iloc[0])
+    except GrowFieldsError:
         return np.nan
 
 

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['SECTORS', 'SQUARENESS', 'TURNS', 'ON_OUTLINE', 'LEAST_ON_OUTLINE', 'POT_POINTS', 'FEWEST_POT_POINTS', 'UNDER_PLANT',
-           'FOOT_QUANTILE', 'HIGHEST_FOOT', 'LEAST_ABOVE_SOIL', 'RISE_QUANTILE', 'RIM_BAND', 'POT_REACH',
+           'FOOT_QUANTILE', 'HIGHEST_FOOT', 'LEAST_ABOVE_SOIL', 'RISE_QUANTILE', 'RIM_BAND', 'BOX_PLANES', 'POT_REACH',
            'outline_width', 'pot_width']
 
 # %% ../../nbs/api/geometry/pots.ipynb #649b409b
+from collections.abc import Iterator
 from itertools import chain, product
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 
 from .clouds import nearest_part, pieces, point_spacing, total_spread
+from .floor import possible_floors
 from .ground import find_soil, flat_places
 from .poses import turn_about_z
 from .sampling import thin_scan
@@ -58,6 +60,7 @@ FOOT_QUANTILE, HIGHEST_FOOT = 0.005, 0.1  # of the plant's heights; and as a sha
 LEAST_ABOVE_SOIL = 0.7  # share of the plant; leaves may hang over the rim
 RISE_QUANTILE = 0.95  # of the ground's heights: its top, but for a stake
 RIM_BAND = (-0.05, 0.3)  # heights above the soil, as shares of its width
+BOX_PLANES = 8  # enough to find the soil after a square pot's sides and a table
 POT_REACH = 3  # point spacings within which the pot's points are connected
 
 
@@ -82,18 +85,29 @@ def _rim(plant: np.ndarray, ground: np.ndarray) -> np.ndarray | None:
     return rims[min(rims)] if rims else None
 
 
+def _grounds(scan: Scan) -> Iterator[np.ndarray]:
+    "(N,) masks of what may be the ground in `scan`, the likeliest first."
+    if scan.organ_ids:
+        yield scan.organs == IGNORE
+        return
+    yield find_soil(scan.points)
+    for floor in possible_floors(scan.points, planes=BOX_PLANES):
+        yield floor.heights(floor.pose(scan.points)) <= 0
+
+
 def pot_width(scan: Scan) -> float:
     "The outer diameter of the pot's rim, or the side of a square pot, in the unit of `scan`."
-    is_ground = scan.organs == IGNORE if scan.organ_ids else find_soil(scan.points)
-    rim = None
-    if is_ground.sum() >= FEWEST_POT_POINTS:
+    cause = "no pot with soil was found"
+    for is_ground in _grounds(scan):
+        if is_ground.sum() < FEWEST_POT_POINTS or is_ground.all():
+            continue
         plant, ground = (Scan(scan.points[rows]) for rows in (~is_ground, is_ground))
         rim = _rim(thin_scan(plant, POT_POINTS).points, thin_scan(ground, POT_POINTS).points)
-    width = None if rim is None else outline_width(rim)
-    if width is None:
-        cause = "no pot with soil was found" if rim is None else "the pot's rim is not whole"
-        raise ScanError(
-            f"{scan.title}: {cause}, so the pot's diameter cannot give the scale. Keep a whole "
-            "round or square pot in the scan, or give this scan a scale in a manifest."
-        )
-    return width
+        if rim is not None:
+            if width := outline_width(rim):
+                return width
+            cause = "the pot's rim is not whole"
+    raise ScanError(
+        f"{scan.title}: {cause}, so the pot's diameter cannot give the scale. Keep a whole "
+        "round or square pot in the scan, or give this scan a scale in a manifest."
+    )

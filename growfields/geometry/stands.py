@@ -29,9 +29,9 @@ from growfields.geometry.clouds import (
     spread_labels,
     spreads,
 )
-from .floor import Floor, find_floor
+from .floor import Floor, find_floor, upright_turn
 from .ground import thin_plant
-from .poses import UP, Pose, shortest_turn
+from .poses import UP, Pose
 from .sampling import thin_scan
 from ..scans import Scan
 
@@ -199,7 +199,7 @@ def survey(scan: Scan, up: np.ndarray = UP, most_nodes: int = NODES) -> Scene:
     floor = find_floor(scan.points, max(most_nodes // 2, QUICK_NODES))
     if floor:
         scan = scan.select(floor.heights(floor.pose(scan.points)) > 0)
-    pose = floor.pose if floor else Pose(shortest_turn(up, UP), np.zeros(3))
+    pose = floor.pose if floor else Pose(upright_turn(up), np.zeros(3))
     nodes = pose(thin_scan(Scan(scan.points), most_nodes).points)
     heights = floor.heights(nodes) if floor else np.full(len(nodes), np.inf)
     return Scene(scan, pose, Stand(nodes, heights), floor)
