@@ -23,7 +23,7 @@ def benchmark(
         ),
     ] = None,
     measure: Annotated[
-        Literal["fit", "material", "curves", "speed"],
+        Literal["fit", "material", "hidden", "curves", "speed"],
         typer.Option(
             help="fit: accuracy, time and memory. material: tracking on simulated plants, with the "
             "field and without. curves: growth curves, also for logistic, halt and wilt. "
