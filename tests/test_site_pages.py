@@ -63,7 +63,9 @@ def test_a_figure_cannot_close_its_script():
 
 
 def test_two_scores_in_a_cell_are_stacked():
-    table = new_output("display_data", {"text/markdown": "CD / EPE\n| ours | 0.8 / 0.7 | 2 / –   |"})
+    table = new_output(
+        "display_data", {"text/markdown": "CD / EPE\n| ours | 0.8 / 0.7 | 2 / –   |"}
+    )
     cells = [new_markdown_cell("# Pots"), new_code_cell("table", outputs=[table])]
     shown = to_page(new_notebook(cells=cells), "pots.ipynb").cells[-1].outputs[0]
     assert shown.data["text/markdown"].count("<br>") == 2

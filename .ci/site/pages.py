@@ -95,9 +95,9 @@ def _front_matter(notebook: NotebookNode, name: str) -> dict:
     title = re.sub(r"^(\d+)\.", r"\1\\.", heading[1])
     landing = {"toc": False, "body-classes": "landing"} if name == "index.ipynb" else {}
     # Readers of results came for the figures and the tables, so those get the room.
-    results = {"code-fold": True, "body-classes": "results"} if name.startswith("results/") else {}
-    wide = {"toc": False, "page-layout": "full"} if name.startswith("results/table") else {}
-    return {"title": title, "subtitle": heading[2] or "", **landing, **results, **wide}
+    wide = {"code-fold": True, "body-classes": "results", "toc": False, "page-layout": "full"}
+    results = wide if name.startswith("results/") else {}
+    return {"title": title, "subtitle": heading[2] or "", **landing, **results}
 
 
 def to_page(notebook: NotebookNode, name: str) -> NotebookNode:
