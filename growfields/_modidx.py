@@ -6,6 +6,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'growfields/batch/answer.py'),
                                          'growfields.batch.answer._estimate': ( 'api/batch/answer.html#_estimate',
                                                                                 'growfields/batch/answer.py'),
+                                         'growfields.batch.answer._is_small': ( 'api/batch/answer.html#_is_small',
+                                                                                'growfields/batch/answer.py'),
                                          'growfields.batch.answer._onset': ('api/batch/answer.html#_onset', 'growfields/batch/answer.py'),
                                          'growfields.batch.answer._p': ('api/batch/answer.html#_p', 'growfields/batch/answer.py'),
                                          'growfields.batch.answer._shortfall': ( 'api/batch/answer.html#_shortfall',

@@ -28,6 +28,7 @@ from growfields.batch.tables import TABLES, Experiment
 from growfields.datasets import synthetic_plant
 from growfields.model.settings import PRESETS, preset_settings
 from growfields.scans import GrowFieldsError
+from growfields.traits.files import write_csv
 
 ODD, DRY = '=../<img src=x onerror="window.ran=1"> é', "-<b>dry</b>"
 POTS = {"001": "wet", "NA": "wet", ODD: DRY, "damaged": DRY}
@@ -111,7 +112,9 @@ def test_each_treatment_may_have_its_own_temperatures(tmp_path):
     options = "--measure --workers 0 --base-temperature 10 --time thermal_time_cd".split()
     options += ["-o", tmp_path / "out", "--temperatures", tmp_path / "weather"]
     status, printed = run("batch", tmp_path / "trial", *options, "--control", "cold")
-    assert status == 1 and "There are cool, warm" in printed and not (tmp_path / "out").exists()
+    assert (
+        status == 1 and "There are cool, warm" in printed and not (tmp_path / "out/plants").exists()
+    )
     status, printed = run("batch", tmp_path / "trial", *options, "--control", "warm")
     assert status == 0 and "cool against warm" in printed and "Leaf area at 10 °Cd" in printed
 
@@ -120,6 +123,16 @@ def test_each_treatment_may_have_its_own_temperatures(tmp_path):
     row = done.effects.query("main and trait == 'height_mm'").iloc[0]
     assert row.control_mean == pytest.approx(warm[0.5]) and np.isnan(row.day)
     assert done.compare(control="cool").effects.query("main").day.max() == 1
+
+
+def test_plants_without_leaves_are_compared_by_height(serial, tmp_path):
+    for name in ("traits.csv", "traits_leaves.csv"):
+        write_csv(serial.table(name).query("organ == 0"), tmp_path / name)
+    write_csv(
+        serial.table("traits_plant.csv").assign(leaf_area_mm2=0), tmp_path / "traits_plant.csv"
+    )
+    comparison = Experiment(tmp_path).compare()
+    assert "Height on day 1 was" in str(comparison) and comparison.effects["rank"].isna().all()
 
 
 def test_a_failed_control_costs_only_the_comparison(again, tmp_path):

@@ -59,7 +59,9 @@ def pair_cautions(pair: Pair, observations: Sequence[Observed], day: float | Non
     "What the reader should know before believing the effects of `pair`."
     size, names = observations[0][pair.members], [pair.names["control"], pair.names["treatment"]]
     ends = shared_days_of(size, pair.treated, day) if pair.members.any() else None
-    if not ends or ends[0] >= ends[1] or not np.isnan(size.rank):
+    if not ends:
+        return [f"{describe(size.trait, size.rank)[0]} could not be compared."]
+    if ends[0] >= ends[1] or not np.isnan(size.rank):
         return []
     cautions = [_head_start(size, pair.treated, ends[0], names[1]) if size.logged else ""]
     for counts in observations:

@@ -36,6 +36,8 @@ class Design:
     plant: str | None = None  # this and the next two name columns
     treatment: str | None = None
     genotype: str | None = None
+    time_format: str | None = None  # of the dates, such as "%d/%m/%Y", if they can be read two ways
+    year: int | None = None  # of the first date, if they have none
 
     def __post_init__(self) -> None:
         for field in ("traits", "blocks", "covariates", "unlogged"):
@@ -127,7 +129,9 @@ def _headings(table: pd.DataFrame, design: Design) -> dict[str, str]:
     return given | {role: found[0] for role, found in filled.items()}
 
 # %% ../../nbs/api/batch/columns.ipynb #e004e9ed
-def _times(table: pd.DataFrame, headings: dict[str, str]) -> tuple[pd.Series, str, datetime | None]:
+def _times(
+    table: pd.DataFrame, headings: dict[str, str], design: Design
+) -> tuple[pd.Series, str, datetime | None]:
     "Each row's time, the name of the clock, and the date of time 0 if there is one."
     own = {role: headings[role] for role in TIME_ROLES if role in headings}
     if not own:
@@ -139,7 +143,7 @@ def _times(table: pd.DataFrame, headings: dict[str, str]) -> tuple[pd.Series, st
     cells = table[list(own.values())].apply(names)
     distinct = cells.drop_duplicates()
     rows = {place(label): row for label, row in zip(distinct.index, distinct.to_dict("records"))}
-    times = sheet_times(Sheet(own, [], rows, []))
+    times = sheet_times(Sheet(own, [], rows, []), design.time_format, design.year)
     days = times.days[cells.groupby(list(cells), sort=False).ngroup()]
     return pd.Series(days, table.index), "day" if times.start else clock, times.start
 
@@ -167,9 +171,17 @@ def _plant_names(table: pd.DataFrame, groups: list[str], timed: bool) -> pd.Seri
         ids = table.replicate
     elif (ids == "").any():
         raise QueryError(f"No plant is named in {place(ids[ids == ''].index[0])}. Fill it in.")
+    moments = table[table.columns.intersection(["day", "rank"])]
     for column in groups[::-1]:
-        if len(set(zip(ids, table[column]))) > ids.nunique():
-            ids = (table[column] + "_" + ids).str.rstrip("_")
+        if len(set(zip(ids, table[column]))) == ids.nunique():
+            continue
+        if timed and not moments.assign(id=ids).duplicated().any():
+            odd = (table[column] != table[column].groupby(ids).transform("first")).idxmax()
+            raise QueryError(
+                f"The {column} of {ids[odd]!r} changes to {table[column][odd]!r} in {place(odd)}. "
+                f"Give each plant one {column} throughout, and each its own name."
+            )
+        ids = (table[column] + "_" + ids).str.rstrip("_")
     return ids
 
 # %% ../../nbs/api/batch/columns.ipynb #cc2feb49
@@ -186,7 +198,8 @@ class Tidy:
 
 def tidy(table: pd.DataFrame, design: Design) -> Tidy:
     "`table` with its roles found and checked. Forecasts are left out."
-    table = table.rename(columns=str)
+    named = [level for level in table.index.names if level and level not in table]
+    table = (table.reset_index(named) if named else table).rename(columns=str).rename_axis(None)
     if "source" in table:
         table = table[table.source != "forecast"]
     if not table.index.is_unique:
@@ -194,7 +207,7 @@ def tidy(table: pd.DataFrame, design: Design) -> Tidy:
     if table.empty:
         raise QueryError("The table has no rows. Give a row for each plant and day.")
     headings, groupings = _headings(table, design), grouping_columns(table, design)
-    days, clock, start = _times(table, headings)
+    days, clock, start = _times(table, headings, design)
     columns = {
         role: names(table[headings[role]]) if role in headings else ""
         for role in ("plant", "genotype", "treatment", "replicate", "row", "column")

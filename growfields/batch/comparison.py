@@ -226,8 +226,8 @@ _METHODS = {
     "heritability": "The broad-sense heritability of genotype means was estimated within each "
     "treatment by analysis of variance, with no spatial correction.",
     "p": "Their p-values were adjusted by Holm's (1979) method, and all others for the false "
-    "discovery rate (Benjamini and Yekutieli 2001). Intervals are 95% confidence intervals, and "
-    "are not adjusted.",
+    "discovery rate (Benjamini and Yekutieli 2001), and tenfold more if no main comparison was "
+    "significant. Intervals are 95% confidence intervals, and are not adjusted.",
 }
 
 

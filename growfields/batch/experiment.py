@@ -24,10 +24,10 @@ from .engine import Outcome, run_tasks
 from .plants import FINDING, MOST_NAMED, OUTPUT_MARK, PlantFiles, find_plants
 from .records import fingerprint, folder_names, is_finished, write_record
 from .tables import WHO, Experiment
+from .trays import read_plant, split_trays
 from ..check import size_line
 from ..io.atomic import staged, sweep
 from ..io.files import is_hidden
-from ..io.series import read_series
 from ..job import Extras, run_job
 from ..model.settings import preset_settings
 from ..prepare.corrections import corrected_plant
@@ -69,7 +69,7 @@ def _fit_plant(job: _Job) -> str:
         ) from error
     model = GrowField(recipe["preset"], recipe["seed"], job.device, **recipe["settings"])
     reading = {"max_points": model.settings.max_points} | recipe["reading"]
-    series = read_series(plant.scans, **reading)
+    series = read_plant(plant, reading)
     groups = {group: getattr(plant, group) for group in GROUPS if getattr(plant, group)}
     notes = [*plant.notes, *series.notes]
     series = series.replace(name=plant.name, notes=notes, metadata=series.metadata | groups)
@@ -213,17 +213,18 @@ def run_batch(
     }
     finding = {key: reading.get(key) for key in FINDING}
     plants = find_plants(root, **finding)
-    corrected = {}
+    _claim(out, root, plants)
+    plants, corrected = split_trays(plants, out, reading), {}
     if corrections:
         everyone = find_plants(root, **finding | {"plant": None}) if finding["plant"] else plants
-        corrected = _corrections_of(Path(corrections), [plant.name for plant in everyone])
+        names = dict.fromkeys(plant.name for plant in [*plants, *everyone])
+        corrected = _corrections_of(Path(corrections), list(names))
     check_design(plants, plan, is_thermal=bool(clocks or extras.clock))
     folders, jobs = folder_names(plant.name for plant in plants), []
     for plant in plants:
         own = recipe | {"extras": _extras_for(plant, extras, clocks or {})}
         folder = out / "plants" / folders[plant.name]
         jobs.append(_Job(plant, folder, corrected.get(plant.name), device, own))
-    _claim(out, root, plants)
     if progress:
         _announce(plants, root)
     combine(_run(jobs, cluster, progress), plants, out, root.resolve().stem, recipe, plan)

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .answer import ALPHA, describe
+from .answer import describe
+from .contrast import ALPHA
 from ..viz.colours import TRAIL, base_layout, organ_colour
 
 # %% ../../nbs/api/batch/forest.ipynb #f48b9b3f
@@ -28,7 +29,7 @@ _TICKS = [  # ratios, from the finest
     np.array([0.01, 0.1, 0.25, 0.5, 1, 2, 5, 20]),
 ]
 _MOST_TICKS = 6
-_COLOURS = (1, 7, 4, 3, 6, 8, 9, 2, 5)  # the organs' colours, the darkest first
+_COLOURS = (1, 3, 4, 8, 9, 6, 7, 2, 5)  # the organs' colours, the palest last
 _ROW_PIXELS = 30
 _AXIS_PIXELS = 64
 _LABEL_LETTERS = 16  # in a line
@@ -100,7 +101,7 @@ def forest(effects: pd.DataFrame) -> dict[str, Any]:
         xaxis=change,
         yaxis=traits | {"range": [place - 0.4, -0.6], "tickfont": {"size": 12}},
         annotations=headings,
-        shapes=[nought | {"line": {"color": TRAIL, "width": 1}, "layer": "below"}],
+        shapes=[nought | {"line": {"color": TRAIL, "width": 1}}],
         showlegend=False,
         height=_AXIS_PIXELS + _ROW_PIXELS * place,
     )

@@ -118,9 +118,11 @@ def leaf_summary(
     for leaf in main_stem_leaves(leaves).to_dict("records"):
         own = by_leaf.get_group((leaf["plant"], leaf["organ"]))
         rows.append(leaf | own[LEAF_SIZES].iloc[-1].to_dict() | _leaf_paces(leaf, own))
+    if not rows:
+        return pd.DataFrame(columns=["plant", *GROUPS, "rank"])
     plants = scans.groupby(["plant", *GROUPS], sort=False).day.max().reset_index()
     ranks = pd.DataFrame({"rank": sorted({int(row["rank"]) for row in rows})})
-    seen = pd.DataFrame(rows, columns=None if rows else list(leaves)).drop(columns=list(GROUPS))
+    seen = pd.DataFrame(rows).drop(columns=list(GROUPS))
     table = plants.merge(ranks, how="cross").merge(seen, how="left", on=["plant", "rank"])
 
     after, by = table.emerged_after_day, table.emerged_by_day

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .answer import ALPHA, describe
+from .answer import describe
+from .contrast import ALPHA
 from .forest import percent_ticks
 from .observed import LEAF_AGE, THERMAL, Observed
 from ..viz.colours import TRAIL, base_layout, organ_colour

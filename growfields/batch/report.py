@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from .answer import ALPHA, change_label, describe, moment
+from .answer import change_label, describe, moment
 from .comparison import Comparison, heritability_words, main_time, plant_summary
+from .contrast import ALPHA
 from .effects import EFFECT_COLUMNS
 from .forest import forest
 from .genotypes import ESTIMATE_COLUMNS, HERITABILITY_COLUMNS
@@ -144,7 +145,9 @@ def _page_data(comparison: Comparison) -> dict[str, Any]:
 def _figure_rows(effects: pd.DataFrame) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     "The name and the rows of each figure that sums up a whole plant."
     rows = effects[(effects.clock == "") & effects["rank"].isna() & (effects.genotype == "")]
-    for trait, own in rows.groupby("trait", sort=False):
+    for trait, own in rows.dropna(subset=["difference", "p"], how="all").groupby(
+        "trait", sort=False
+    ):
         name, unit = describe(trait)
         yield f"{name} ({unit})" if unit else name, list(map(_cells, own.to_dict("records")))
 

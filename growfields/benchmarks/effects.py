@@ -14,8 +14,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..batch.answer import ALPHA
 from ..batch.comparison import compare_groups
+from ..batch.contrast import ALPHA
 
 # %% ../../nbs/api/benchmarks/effects.ipynb #968369c4
 # The experiments are invented: these are round figures. Spreads are of logarithms.

@@ -166,6 +166,8 @@ def compare(
         str | None,
         typer.Option(metavar="COLUMN", help="The plants, if the heading does not say so."),
     ] = None,
+    time_format: Annotated[str | None, typer.Option(help="Of the dates, such as %d/%m/%Y.")] = None,
+    year: Annotated[int | None, typer.Option(help="Of the first date, if they have none.")] = None,
     **options: Any,
 ) -> None:
     "Compare the treatments in a table of your own measurements. It needs no scans."
@@ -180,7 +182,9 @@ def compare(
         )
     rows = read_table(table)
     try:
-        comparison = compare_groups(rows, plant=plant_column, **_design_of(options))
+        comparison = compare_groups(
+            rows, plant=plant_column, time_format=time_format, year=year, **_design_of(options)
+        )
     except QueryError as error:
         raise QueryError(f"{table}: {error}") from error
     write_comparison(comparison, out, table.stem)

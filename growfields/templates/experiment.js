@@ -27,7 +27,8 @@ function chosenView() {
   return views[0];
 }
 
-let view, time = content.mainTime;
+let view;
+const times = { [content.views[0]?.clock]: content.mainTime };  // the last chosen on each clock
 function showStep() {
   const step = view.steps[byId("step").value];
   byId("moment").textContent = step.label;
@@ -50,7 +51,8 @@ function showStep() {
 
 function showView() {
   view = chosenView();
-  const distances = view.steps.map(step => Math.abs(step.time - time));
+  const distances = view.steps.map(step => view.clock in times
+    ? Math.abs(step.time - times[view.clock]) : -step.rows.length);
   byId("step").max = view.steps.length - 1;
   byId("step").value = distances.indexOf(Math.min(...distances));
   if (view.heritability) drawIfAny("heritability", view.heritability);
@@ -60,7 +62,7 @@ function showView() {
 if (byId("curves")) {
   MENUS.forEach(key => byId(key).onchange = showView);
   byId("step").oninput = () => {
-    time = view.steps[byId("step").value].time;
+    times[view.clock] = view.steps[byId("step").value].time;
     showStep();
   };
   showView();
