@@ -54,7 +54,7 @@ def _lift_arrays(value: Any, part: str, lifted: list[tuple[str, np.ndarray, dict
 
 # %% ../../nbs/api/viz/pages.ipynb #2cb2de9b
 def _compressed(content: bytes) -> str:
-    return b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
+    return b64encode(gzip.compress(content, compresslevel=4, mtime=0)).decode()
 
 
 def pack(data: Mapping[str, Any]) -> dict[str, str]:

@@ -32,16 +32,16 @@ class Surface:
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         "(V,) at each vertex, the mean of the tissue's (N,) `values`; NaN if none is known there."
-        around = np.ma.masked_invalid(values.astype(float)[self.anchors])
-        return around.mean(axis=1).filled(np.nan)
+        around = values.astype(float)[self.anchors]
+        known = np.isfinite(around).sum(axis=1)
+        return np.nansum(around, axis=1) / np.where(known, known, np.nan)
 
 # %% ../../nbs/api/viz/surfaces.ipynb #1b5f3e0f
 # Matters of appearance
 _CARRIERS = {"blade": 700, "stalk": 3000, "fruit": 300}  # points that a skin is made from, at most
 _SHARES = {"blade": 1, "stalk": 4, "fruit": 1}  # of the vertices, for an organ of each form
 _VERTICES_PER_SHARE = (30, 220)  # the fewest and the most
-_MORE_POINTS = 1.08  # an organ gets a new skin when it has this many times the points,
-_LARGER = 1.6  # or is this many times the size
+_MORE_POINTS = {"blade": 1.2, "stalk": 1.02, "fruit": 1.2}  # times as many call for a new skin
 _AROUND = 8  # points whose values a vertex shows
 
 
@@ -51,15 +51,17 @@ class _Wardrobe:
     def __init__(self, form: Form, vertices: int) -> None:
         self.form, self.vertices = form, vertices
         self.ids = np.zeros(0, int)  # of the points that carry the skin
-        self.count, self.size = 0, 0.0  # of the organ, when the skin was made
+        self.count = 0  # of the organ's points, when the skin was made
 
-    def dress(self, points: np.ndarray, ids: np.ndarray) -> tuple[Skin, np.ndarray]:
+    def dress(
+        self, points: np.ndarray, ids: np.ndarray, may_change: bool
+    ) -> tuple[Skin, np.ndarray]:
         "The skin for the organ's (N, 3) `points`, and the rows of those that carry it."
-        size = float(points.std(axis=0).sum())
-        outgrown = len(ids) > _MORE_POINTS * self.count or size > _LARGER * self.size
-        if outgrown or not np.isin(self.ids, ids).all():
+        outgrown = len(ids) > _MORE_POINTS[self.form] * self.count
+        fits = self.count > 0 and np.isin(self.ids, ids).all()
+        if (outgrown and may_change) or not fits:
             self.ids = np.sort(ids)[: _CARRIERS[self.form]]
-            self.count, self.size = len(ids), size
+            self.count = len(ids)
             self.skin = Skin.over(points[self._rows(ids)], self.form, self.vertices)
         return self.skin, self._rows(ids)
 
@@ -68,13 +70,13 @@ class _Wardrobe:
         return order[np.searchsorted(ids, self.ids, sorter=order)]
 
 # %% ../../nbs/api/viz/surfaces.ipynb #3ce843ac
-def _dressed(scan: Scan, wardrobes: dict[int, _Wardrobe]) -> Surface:
+def _dressed(scan: Scan, wardrobes: dict[int, _Wardrobe], may_change: bool) -> Surface:
     "The surface of the model's `scan`, not yet marked as seen or inferred."
     places, organs, carriers = np.zeros((0, 3)), np.zeros(0, int), np.zeros(0, int)
     triangles, anchors = np.zeros((0, 3), int), np.zeros((0, _AROUND), int)
     for organ in scan.organ_ids:
         own = np.flatnonzero(scan.organs == organ)
-        skin, rows = wardrobes[organ].dress(scan.points[own], scan.values["id"][own])
+        skin, rows = wardrobes[organ].dress(scan.points[own], scan.values["id"][own], may_change)
         nearest = skin.anchors.take(range(_AROUND), axis=1, mode="wrap")
         triangles = np.vstack([triangles, skin.triangles + len(places)])
         anchors = np.vstack([anchors, nearest + len(carriers)])
@@ -97,11 +99,12 @@ def surfaces(
     per_share = int(np.clip(vertices / shares, *_VERTICES_PER_SHARE))
     wardrobes: dict[int, _Wardrobe] = {}
     found = []
-    for scan in map(growth.at, days):
+    scans_so_far = np.searchsorted(series.days, days, side="right")
+    for scan, new_scans in zip(map(growth.at, days), np.diff(scans_so_far, prepend=0)):
         for organ in set(scan.organ_ids) - set(wardrobes):
             form = series.form(organ)
             wardrobes[organ] = _Wardrobe(form, per_share * _SHARES[form])
-        found.append(_dressed(scan, wardrobes))
+        found.append(_dressed(scan, wardrobes, may_change=new_scans > 0))
     inferred = inferred_tissue(growth, [surface.tissue for surface in found])
     return [
         replace(one, vertices=replace(one.vertices, values={"inferred": one.spread(marks)}))
