@@ -143,8 +143,12 @@ CLUTTER_POINTS = 6000  # that are looked at; the others follow their nearest
 FEWEST_POINTS = 100
 
 
-def find_clutter(points: np.ndarray, up: np.ndarray | None = None) -> np.ndarray:
-    "(N,) mask of the stakes and the debris among the (N, 3) `points` of one plant without soil."
+def find_clutter(
+    points: np.ndarray,  # (N, 3) of one plant without soil
+    up: np.ndarray | None = None,  # (3,) if it is known
+    debris: bool = True,  # look for debris as well as stakes
+) -> np.ndarray:
+    "(N,) mask of the stakes and the debris."
     few = thin_scan(Scan(points), CLUTTER_POINTS).points
     if len(few) < FEWEST_POINTS or not point_spacing(few):
         return np.zeros(len(points), bool)
@@ -152,5 +156,6 @@ def find_clutter(points: np.ndarray, up: np.ndarray | None = None) -> np.ndarray
     for rod in _rods(few):
         if _is_stake(few[~clutter | rod], rod[~clutter | rod]):
             clutter |= rod
-    clutter[~clutter] = _floating(few[~clutter], up)
+    if debris:
+        clutter[~clutter] = _floating(few[~clutter], up)
     return clutter[KDTree(few).query(points)[1]] if clutter.any() else np.zeros(len(points), bool)

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['FEWEST_BED_CELLS', 'MOST_HIDDEN', 'LEAST_FILLED', 'LEAST_SEEN', 'MARGIN', 'SHORTEST_RIM', 'HIGHEST_RIM',
-           'LATTICE_SPAN', 'BLOCK', 'FEWEST_LEVEL_POINTS', 'LEAST_UNDER', 'LEAST_BEDS', 'LEAST_POT_HEIGHT',
-           'PLANE_POINTS', 'PATCHES', 'PATCH_POINTS', 'FITTED_PLANES', 'PLANE_ROUNDS', 'PLANES', 'MIDDLE',
-           'FLOOR_POINTS', 'CELL_SPACINGS', 'MOST_CELLS', 'MOST_LEVELS', 'Floor', 'upright_turn', 'possible_floors',
-           'find_floor']
+           'HIGHEST_RIM_CELLS', 'LATTICE_SPAN', 'BLOCK', 'FEWEST_LEVEL_POINTS', 'LEAST_UNDER', 'LEAST_BEDS',
+           'LEAST_CLOSED', 'STEEPEST_SOIL', 'LEAST_POT_HEIGHT', 'PLANE_POINTS', 'FEWEST_PLANE_POINTS', 'GUESSES',
+           'FITTED_PLANES', 'PLANE_ROUNDS', 'PLANES', 'MIDDLE', 'FLOOR_POINTS', 'CELL_SPACINGS', 'MOST_CELLS',
+           'MOST_LEVELS', 'Floor', 'upright_turn', 'possible_floors', 'find_floor']
 
 # %% ../../nbs/api/geometry/floor.ipynb #9b868495
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull, KDTree
 
-from .clouds import point_spacing, total_spread
+from .clouds import distinct, point_spacing, total_spread
 from .ground import NEAR_PLANE, follow_surface
-from .poses import UP, Pose, principal_axes, shortest_turn
-from .sampling import hash_rows, stable_sample, thin_scan
+from .poses import UP, Pose, principal_axes, shortest_turn, unit
+from .sampling import hash_rows, thin_scan
 from ..scans import Scan
 
 # %% ../../nbs/api/geometry/floor.ipynb #4821b36c
@@ -78,6 +78,7 @@ def _beds(seen: np.ndarray, hidden: np.ndarray) -> Iterator[np.ndarray]:
 MARGIN = 2  # cells around the edge of the soil that may hold its wall
 SHORTEST_RIM = 10  # cells
 HIGHEST_RIM = 0.15  # share of its length
+HIGHEST_RIM_CELLS = 4  # about a twentieth of a tray's width
 LATTICE_SPAN = 0.7  # share of the soil's extent, in both directions
 BLOCK = np.ones((3, 3), bool)
 
@@ -92,6 +93,7 @@ def _raise_over_rims(floor: Floor, upright: np.ndarray, seen: np.ndarray) -> Non
     edge &= ndimage.binary_dilation(seen, BLOCK, MARGIN)
     thin, start = (tops > 0) & ~broad, floor.ceiling.copy()
     span = LATTICE_SPAN * np.ptp(np.argwhere(seen), axis=0)
+    thin &= tops < HIGHEST_RIM_CELLS * floor.side
     for cells, least_span in [(thin & edge, 0), (thin, span)]:
         lines, _ = ndimage.label(ndimage.binary_dilation(cells), BLOCK)
         for number, box in enumerate(ndimage.find_objects(lines), 1):
@@ -100,12 +102,8 @@ def _raise_over_rims(floor: Floor, upright: np.ndarray, seen: np.ndarray) -> Non
             top = np.median(heights)
             level = np.median(np.abs(heights - top)) < floor.side
             low = top < HIGHEST_RIM * length * floor.side
-            if (
-                length >= SHORTEST_RIM
-                and (line.shape >= np.array(least_span)).all()
-                and level
-                and low
-            ):
+            spans = (line.shape >= np.array(least_span)).all()
+            if length >= SHORTEST_RIM and spans and level and low:
                 line &= tops[box] < top + floor.side
                 floor.ceiling[box][line] = start[box][line] + top + floor.side
 
@@ -113,7 +111,15 @@ def _raise_over_rims(floor: Floor, upright: np.ndarray, seen: np.ndarray) -> Non
 FEWEST_LEVEL_POINTS = 200
 LEAST_UNDER = 0.6  # share of the standing points that a level must lie under
 LEAST_BEDS = 0.3  # share of the outline of all that is on or above the level
+LEAST_CLOSED = 0.75  # share of its beds; round pots that touch cover 0.79
+STEEPEST_SOIL = 0.25  # its median slope
 LEAST_POT_HEIGHT = 0.08  # share of a bed's width
+
+
+def _is_soil(surface: np.ndarray, beds: np.ndarray, seen: np.ndarray, hidden: np.ndarray) -> bool:
+    "Whether an (X, Y) `surface`, with heights in cells, is too closed and level to be a canopy."
+    slopes = np.hypot(*np.gradient(surface))[beds & seen]
+    return (seen | hidden)[beds].mean() > LEAST_CLOSED and np.median(slopes) < STEEPEST_SOIL
 
 
 def _add_level(floor: Floor, upright: np.ndarray, level: float, band: float) -> bool:
@@ -125,7 +131,8 @@ def _add_level(floor: Floor, upright: np.ndarray, level: float, band: float) -> 
         return False
     heights, thickness = follow_surface(standing, near)
     on, above = np.abs(heights) <= thickness, heights > thickness
-    beds = list(_beds(floor.covered(standing[on]), floor.covered(standing[above])))
+    seen, hidden = floor.covered(standing[on]), floor.covered(standing[above])
+    beds = list(_beds(seen, hidden))
     rises = [(level - np.median(floor.ceiling[bed])) / np.sqrt(bed.sum()) for bed in beds]
     beds = [bed for bed, rise in zip(beds, rises) if rise > LEAST_POT_HEIGHT * floor.side]
     if not beds or thickness > band or not above.any():
@@ -135,17 +142,20 @@ def _add_level(floor: Floor, upright: np.ndarray, level: float, band: float) -> 
         return False
     if np.sum(beds) < LEAST_BEDS * _convex(floor.covered(standing[on | above])).sum():
         return False
-    under |= is_first
-    centres = (np.argwhere(under) + 0.5) * floor.side
-    nearest = KDTree(standing[on, :2]).query(centres)[1]
+    centres = (np.indices(under.shape).reshape(2, -1).T + 0.5) * floor.side
+    nearest = KDTree(standing[on, :2]).query(centres)[1].reshape(under.shape)
     surface = (standing[:, 2] - heights)[on][nearest]
-    floor.ceiling[under] = np.maximum(floor.ceiling[under], surface + thickness)
+    if not (is_first or _is_soil(surface / floor.side, np.any(beds, axis=0), seen, hidden)):
+        return False
+    under |= is_first
+    floor.ceiling[under] = np.maximum(floor.ceiling, surface + thickness)[under]
     floor.thickness = thickness
-    _raise_over_rims(floor, standing, floor.covered(standing[on]))
+    _raise_over_rims(floor, standing, seen)
     return True
 
 # %% ../../nbs/api/geometry/floor.ipynb #d685e94e
-PLANE_POINTS, PATCHES, PATCH_POINTS = 4000, 100, 60  # among which planes are passed through patches
+PLANE_POINTS, FEWEST_PLANE_POINTS = 3000, 60  # among which planes are sought, and on one
+GUESSES = 600  # planes through three of those points
 FITTED_PLANES, PLANE_ROUNDS = 8, 4  # and the rounds of fitting each to the points near it
 PLANES = 3  # the fullest of those, that are tried as the floor
 MIDDLE = 1.2  # of the plane's points, in their standard deviations each way
@@ -159,12 +169,15 @@ def upright_turn(up: np.ndarray) -> np.ndarray:
 
 def _planes(few: np.ndarray, band: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     "The (3,) centre and the (3, 3) axes of each of some different planes among (N, 3) points."
-    patches = few[KDTree(few).query(few[:PATCHES], PATCH_POINTS)[1]]
-    offsets = [(few - patch.mean(axis=0)) @ principal_axes(patch)[2] for patch in patches]
+    corners = few[np.random.default_rng(0).integers(len(few), size=(3, GUESSES))]
+    normals = unit(np.cross(corners[1] - corners[0], corners[2] - corners[0]))
+    offsets = (normals @ few.T - (normals * corners[0]).sum(axis=1, keepdims=True))[
+        normals.any(axis=1)
+    ]
     votes = np.abs(offsets) < band / 2  # (planes, points)
-    for _ in range(FITTED_PLANES):
+    for _ in range(FITTED_PLANES if len(votes) else 0):
         near = votes[votes.sum(axis=1).argmax()].copy()
-        if near.sum() < PATCH_POINTS:
+        if near.sum() < FEWEST_PLANE_POINTS:
             return
         for _ in range(PLANE_ROUNDS):
             centre, axes = few[near].mean(axis=0), principal_axes(few[near])
@@ -175,7 +188,7 @@ def _planes(few: np.ndarray, band: float) -> Iterator[tuple[np.ndarray, np.ndarr
 
 def _uprights(points: np.ndarray, band: float, count: int) -> Iterator[Pose]:
     "Poses that put each of the `count` fullest planes at z = 0, with its crowded side up."
-    few = points[stable_sample(points, PLANE_POINTS)]
+    few = np.random.default_rng(0).permutation(distinct(points))[:PLANE_POINTS]
     planes = [((few - centre) @ axes.T, centre, axes[2]) for centre, axes in _planes(few, band)]
     planes.sort(key=lambda plane: -np.sum(np.abs(plane[0][:, 2]) < band / 4))
     for placed, centre, normal in planes[:count]:

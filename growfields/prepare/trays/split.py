@@ -20,7 +20,7 @@ from ...geometry.clouds import NOBODY, near_links, sample, spread_labels, spread
 from ...geometry.clutter import find_clutter
 from ...geometry.poses import UP, Pose
 from ...geometry.sampling import thin_scan
-from ...geometry.stands import Scene, survey
+from ...geometry.stands import FOOT_SHARE, Scene, survey
 from ...io.places import row_and_column
 from .count import plants_in_view, without_ignored
 from .places import gather_places, lay_on_first, name_places, pitch_of
@@ -106,6 +106,17 @@ TOUCHES = ("it touches a neighbour in the tray", "Look whether a leaf went to th
 EMPTY = (LEFT_OUT + "nothing stands at its place", "Look whether it was not up yet, or is gone.")
 
 
+def _without_clutter(part: Scan, scene: Scene) -> Scan:
+    "A plant's `part` of `scene`, without its stake and debris."
+    if part.organ_ids or not len(part):
+        return part
+    if not scene.floor:
+        return part.select(~find_clutter(part.points))
+    heights = scene.floor.heights(scene.pose(part.points))
+    shows_foot = heights.min() < FOOT_SHARE * heights.max()  # else its leaves may float too
+    return part.select(~find_clutter(part.points, UP @ scene.pose.rotation, debris=shows_foot))
+
+
 def _divide(
     scene: Scene, hearts: np.ndarray, earlier: Sequence[np.ndarray], pitch: float
 ) -> tuple[list[Scan], set[int]]:
@@ -118,10 +129,7 @@ def _divide(
     order = owner.argsort(kind="stable")
     _, *groups = np.split(order, owner[order].searchsorted(np.arange(len(hearts))))
     parts = [scene.scan.select(rows) for rows in groups]
-    if not scene.scan.organ_ids:
-        up = UP @ scene.pose.rotation if scene.floor else None
-        parts = [part.select(~find_clutter(part.points, up)) for part in parts]
-    return parts, touching
+    return [_without_clutter(part, scene) for part in parts], touching
 
 
 def _divide_all(
