@@ -68,7 +68,7 @@ class _Budget(NamedTuple):
 
 # Round figures
 _ALONE = _Budget(frames=64, vertices=4000, scan_points=80_000)
-_IN_EXPERIMENT = _Budget(frames=24, vertices=2000, scan_points=12_000)
+_IN_EXPERIMENT = _Budget(frames=24, vertices=1300, scan_points=7000)
 
 
 def _view_values(results: Results, budget: _Budget) -> dict[str, Any]:

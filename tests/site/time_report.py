@@ -32,6 +32,5 @@ with sync_playwright() as playwright:
 
 print(f"{report.stat().st_size / 1e6:.1f} MB")
 for stage in STAGES:
-    print(
-        f"{stage}: {median(seconds[stage]):.1f} s, with {median(busy[stage]):.1f} s of the page's own work"
-    )
+    work = median(busy[stage])
+    print(f"{stage}: {median(seconds[stage]):.1f} s, with {work:.1f} s of the page's own work")
