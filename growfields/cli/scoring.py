@@ -26,7 +26,8 @@ def benchmark(
         Literal["fit", "material", "hidden", "curves", "speed"],
         typer.Option(
             help="fit: accuracy, time and memory. material: tracking on simulated plants, with the "
-            "field and without. curves: growth curves, also for logistic, halt and wilt. "
+            "field and without. hidden: leaves with a third cut off. curves: growth curves, also "
+            "for logistic, halt, wilt and phone. "
             "speed: against the paper's recipe."
         ),
     ] = "fit",

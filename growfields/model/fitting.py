@@ -108,14 +108,14 @@ GRID_STEPS = 32_000  # at most, to either side of the origin: within a 16-bit wh
 
 
 def grid_step(points: np.ndarray) -> float:
-    "The step in mm, a power of two, of the grid on which the model file keeps (N, 3) `points`."
+    "The step, a power of two, of the grid on which the model file keeps (N, 3) `points`."
     return float(2 ** np.ceil(np.log2((np.abs(points).max() or 1) / GRID_STEPS)))
 
 
-def _on_grid(scan: Scan) -> Scan:
-    "`scan` where the model file puts it, so that a loaded model is the same to the last bit."
-    step = grid_step(scan.points)
-    return replace(scan, points=np.round(scan.points / step) * step)
+def _on_grid(points: np.ndarray) -> np.ndarray:
+    "`points` where the model file puts them, so that a loaded model is the same to the last bit."
+    step = grid_step(points)
+    return np.round(points / step) * step
 
 
 def _with_saved_values(scan: Scan) -> Scan:
@@ -125,7 +125,7 @@ def _with_saved_values(scan: Scan) -> Scan:
 
 def prepare_fit(series: PlantSeries, poses: Sequence[Pose], settings: Settings) -> PreparedFit:
     "Frame every organ of a registered `series`, whose organ ids persist."
-    series = series.with_scans(map(_on_grid, series))
+    series = series.with_scans(replace(scan, points=_on_grid(scan.points)) for scan in series)
     shown = {organ: _scans_that_show(series, organ) for organ in series.organ_ids}
     if len(series) > 1 and all(len(scans) < 2 for scans in shown.values()):
         raise ScanError(
@@ -142,6 +142,11 @@ def prepare_fit(series: PlantSeries, poses: Sequence[Pose], settings: Settings) 
     return PreparedFit(series, poses, settings, frames, examples, slides)
 
 # %% ../../nbs/api/model/fitting.ipynb #76fb6e39
+def _with_saved_axes(frame: Frame) -> Frame:
+    axes = frame.spine.axes.astype(np.float32).astype(float)
+    return replace(frame, spine=replace(frame.spine, axes=axes))
+
+
 def assemble(prepared: PreparedFit, field: "Flow | None" = None, seed: int = 0) -> Plant:
     "The whole plant, from its frames and a trained `field`; or from its frames alone."
     series, settings = prepared.series, prepared.settings
@@ -157,6 +162,6 @@ def assemble(prepared: PreparedFit, field: "Flow | None" = None, seed: int = 0) 
         tissue = Tissue(days, steps, first, np.full(len(first), -np.inf))
         if settings.dense_points:
             tissue = densify(tissue, example, [spacings[day] for day in days], rng)
-        seeds = tissue.seeds.astype(np.float32).astype(float)  # as the model file keeps them
-        fitted[organ] = FittedOrgan(days, prepared.frames[organ], seeds, tissue.births, slides)
+        frames = list(map(_with_saved_axes, prepared.frames[organ]))
+        fitted[organ] = FittedOrgan(days, frames, _on_grid(tissue.seeds), tissue.births, slides)
     return Plant(series, prepared.poses, field, fitted, settings)

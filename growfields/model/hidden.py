@@ -8,6 +8,7 @@ __all__ = ['SHORT_BELOW', 'SHIFT', 'SIZE', 'TURNS', 'MOVES', 'LEFT_MISS', 'WORTH
            'hidden_parts']
 
 # %% ../../nbs/api/model/hidden.ipynb #f4bb45bb
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -131,11 +132,12 @@ def hidden_parts(
     lengths = np.array([frame.spine.length for frame in frames])
     areas = np.array([rough_area(cloud) for cloud in clouds])
     short = falls_short(days, lengths) | falls_short(days, areas)
-    whole = np.flatnonzero(~short)
+    whole = np.flatnonzero(~short).tolist()
     timeline = Timeline(days[whole], [frames[index] for index in whole], smooth=True)
     parts = [cloud[:0] for cloud in clouds]
-    for index in np.flatnonzero(short):
-        sides = [whole[whole < index][-1], whole[whole > index][0]]
+    for index in np.flatnonzero(short).tolist():
+        later = bisect(whole, index)
+        sides = whole[later - 1 : later + 1]
         if min(len(clouds[one]) for one in [index, *sides]) >= FEWEST_POINTS:
             donors = [frames[side].to_canonical(clouds[side]) for side in sides]
             parts[index] = _hidden_part(clouds[index], donors, timeline.frame(days[index]))

@@ -50,7 +50,9 @@ def tissue_steps(
     field: "Flow | None", organ: int, days: np.ndarray, slides: np.ndarray | None, more: int = 0
 ) -> list[Step]:
     "A step from each of an organ's `days` to the next, then `more`: its slide, then the field's."
-    steps = field.steps(organ, days, more) if field else [np.copy] * (len(days) - 1 + more)
+    steps: list[Step] = [np.copy] * (len(days) - 1 + more)
+    if field:
+        steps = field.steps(organ, days, more)
     if slides is not None:
         steps[: len(slides)] = [partial(_slide_then, *pair) for pair in zip(slides, steps)]
     return steps

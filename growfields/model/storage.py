@@ -25,6 +25,7 @@ from .frames import Frame
 from .plant import FittedOrgan, Plant
 from .prior import read_weights
 from .settings import Settings
+from .tissue import birth_days
 from ..scans import Doubt, ModelFileError, PlantSeries, Scan
 
 if TYPE_CHECKING:
@@ -33,6 +34,16 @@ if TYPE_CHECKING:
 Arrays = dict[str, np.ndarray]
 
 # %% ../../nbs/api/model/storage.ipynb #9da3fe6c
+def _packed(key: str, points: np.ndarray) -> Arrays:
+    "(N, 3) `points` as whole steps under `key`, and the step."
+    step = grid_step(points)
+    return {key: np.round(points / step).astype(np.int16), f"{key}_step": np.array([step])}
+
+
+def _unpacked(key: str, arrays: Arrays) -> np.ndarray:
+    return arrays[key].astype(float) * arrays.get(f"{key}_step", 1)
+
+
 def _arrays(plant: Plant) -> Arrays:
     "The numbers of `plant`, under the keys of the table above."
     arrays = {f"prior/{key}": weights for key, weights in plant.prior.items()}
@@ -40,9 +51,7 @@ def _arrays(plant: Plant) -> Arrays:
         weights = plant.field.network.state_dict()
         arrays |= {f"field/{key}": value.numpy() for key, value in weights.items()}
     for index, (scan, pose) in enumerate(zip(plant.series, plant.poses)):
-        step = grid_step(scan.points)
-        arrays[f"scan/{index}/points"] = np.round(scan.points / step).astype(np.int16)
-        arrays[f"scan/{index}/step"] = np.array([step])
+        arrays |= _packed(f"scan/{index}/points", scan.points)
         arrays[f"scan/{index}/organs"] = scan.organs.astype(
             np.min_scalar_type(-1 - scan.organs.max())
         )
@@ -53,10 +62,14 @@ def _arrays(plant: Plant) -> Arrays:
         arrays |= {
             f"organ/{label}/days": organ.days,
             f"organ/{label}/bases": np.array([frame.spine.base for frame in organ.frames]),
-            f"organ/{label}/axes": np.array([frame.spine.axes for frame in organ.frames]),
+            f"organ/{label}/axes": np.array(
+                [frame.spine.axes for frame in organ.frames], np.float32
+            ),
             f"organ/{label}/sizes": plant.organs[label].timeline.sizes,
-            f"organ/{label}/seeds": organ.seeds.astype(np.float32),
-            f"organ/{label}/births": organ.births,
+            f"organ/{label}/born": np.diff(
+                organ.births.searchsorted(organ.days, "right"), prepend=0
+            ),
+            **_packed(f"organ/{label}/seeds", organ.seeds),
         }
         if organ.slides is not None:
             arrays[f"organ/{label}/slides"] = organ.slides
@@ -138,9 +151,7 @@ def _series(arrays: Arrays, header: dict[str, Any]) -> tuple[PlantSeries, list[P
     for index, details in enumerate(header["scans"]):
         scan = _under(arrays, f"scan/{index}/")
         values = {key: scan[key] for key in scan.keys() & {"confidence"}}
-        scans.append(
-            Scan(scan["points"] * scan.get("step", 1), scan["organs"], **details, values=values)
-        )
+        scans.append(Scan(_unpacked("points", scan), scan["organs"], **details, values=values))
         poses.append(Pose(scan["pose"][:, :3], scan["pose"][:, 3]))
     series = PlantSeries(
         scans,
@@ -155,11 +166,12 @@ def _series(arrays: Arrays, header: dict[str, Any]) -> tuple[PlantSeries, list[P
 
 def _organ(arrays: Arrays) -> FittedOrgan:
     frames = [
-        Frame(Spine(base, axes, length), width)
+        Frame(Spine(base, axes.astype(float), length), width)
         for base, axes, (length, width) in zip(arrays["bases"], arrays["axes"], arrays["sizes"])
     ]
-    seeds = arrays["seeds"].astype(float)
-    return FittedOrgan(arrays["days"], frames, seeds, arrays["births"], arrays.get("slides"))
+    days = arrays["days"]
+    births = arrays["births"] if "births" in arrays else birth_days(days, arrays["born"].tolist())
+    return FittedOrgan(days, frames, _unpacked("seeds", arrays), births, arrays.get("slides"))
 
 
 def _field(weights: Arrays, organs: list[int], settings: Settings) -> "Flow":

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from ...geometry.clouds import point_spacing, sample
 from .examples import Example
-from ..tissue import Step, Tissue
+from ..tissue import Step, Tissue, birth_days
 
 # %% ../../../nbs/api/model/field/densify.ipynb #3d241c19
 # Chosen by hand, checked on the tuning plants
@@ -113,11 +113,9 @@ def densify(
     clouds, scales = example.clouds, example.scales
     _, points = fill_gaps(tissue.seeds, np.copy, scales[[0, 0]], clouds[0], spacings[0], rng)
     seeds = [points]
-    births = [np.full(len(points), -np.inf)]
     for later, step in enumerate(tissue.steps, start=1):
         both = [later - 1, later]
         born, points = fill_gaps(points, step, scales[both], clouds[later], spacings[later], rng)
         seeds.append(rng.permutation(born))
-        start, end = tissue.days[both]
-        births.append(np.linspace(start, end, len(born) + 1)[1:])
-    return replace(tissue, seeds=np.vstack(seeds), births=np.concatenate(births))
+    births = birth_days(tissue.days, list(map(len, seeds)))
+    return replace(tissue, seeds=np.vstack(seeds), births=births)
