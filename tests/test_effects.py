@@ -9,7 +9,9 @@ import pytest
 from scipy import stats
 from test_cli import run
 
+from growfields.batch.cautions import stage_caution
 from growfields.batch.comparison import compare_groups
+from growfields.batch.effects import Pair
 from growfields.batch.report import write_comparison
 
 DAYS = np.arange(2, 15, 2)
@@ -98,6 +100,24 @@ def test_a_head_start_is_no_effect_on_a_leaf_of_the_same_age():
     assert (unseen.plants, unseen.bounds) == (8, 4) and np.isnan(
         [unseen.ratio, unseen.ratio_high]
     ).all()
+
+
+def test_leaves_compared_across_stages_are_noted():
+    rows = [
+        (pot, treatment, day, rank, (20 + pot) * (day + 5 - rank), count)
+        for treatment, lead in [("control", 0), ("heat", 2)]
+        for pot in range(3)
+        for day in (0, 2, 4)
+        for count in [2 + (day + lead) // 2]
+        for rank in range(1, count + 1)
+    ]
+    table = pd.DataFrame(rows, columns=["pot", "treatment", "day", "leaf", "length", "leaves"])
+    comparison = compare_groups(table)
+    assert "a lead of 2 days" in stage_caution(
+        Pair(comparison.layout, "heat", "control"), comparison.observations, None
+    )
+    notes = comparison.effects.query("trait == 'length' and rank == 1").note
+    assert (notes == "the groups differ in stage").all() and len(notes) == 3
 
 
 @pytest.mark.parametrize("rows", ["treatment == 'dry'", "day == 2", "rep == 0", "index == 0"])

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WORTH_FINDING', 'POWER', 'MOST_REPLICATES', 'describe', 'moment', 'in_text', 'listing', 'replicates_needed',
-           'change_label', 'sentence', 'Finding', 'finding']
+           'change_label', 'p_label', 'sentence', 'Finding', 'finding']
 
 # %% ../../nbs/api/batch/answer.ipynb #ef4b43d6
 import re
@@ -127,8 +127,9 @@ def _estimate(row: Any) -> str:
     return f"{words} (95% interval {change_label(row, '_low')} to {change_label(row, '_high')})"
 
 
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+def p_label(p: float, equals: str = "") -> str:
+    "A p-value as it is shown. Unless it is tiny, `equals` goes before it."
+    return "–" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{equals}{p:.2g}"
 
 # %% ../../nbs/api/batch/answer.ipynb #1a22e0bb
 _USUAL_SPREAD = 0.15  # between plants, for advice where none was measured; a round figure
@@ -156,14 +157,14 @@ def _is_small(row: Any) -> bool:
 
 def sentence(row: Any, comparisons: int, unit: str = "plants") -> str:
     "A main `row` of the effects in words. `unit` names the replicates."
-    estimate = _estimate(row)
+    estimate, adjusted = _estimate(row), f"adjusted p {p_label(row.p_adjusted, '= ')}"
     if row.p_adjusted < ALPHA:
-        return f"{estimate}; adjusted {_p(row.p_adjusted)}."
+        return f"{estimate}; {adjusted}."
     is_lone = min(row.treatment_replicates, row.control_replicates) < 2
     if pd.isna(row.difference) or (pd.isna(row.p) and not is_lone):
         return f"{estimate}. There is no telling: {row.note}."
     if row.p < ALPHA:
-        among = f"among {comparisons} comparisons (adjusted {_p(row.p_adjusted)})"
+        among = f"among {comparisons} comparisons ({adjusted})"
         return f"{estimate}. That may be chance, {among}: {_shortfall(row, comparisons, unit)}."
     if _is_small(row):
         return f"{estimate}. Any true change is likely under {WORTH_FINDING:.0%}."

@@ -19,7 +19,13 @@ import plotly.graph_objects as go
 
 from .. import __version__
 from .answer import Finding, describe, finding, in_text, listing, moment
-from .cautions import design_words, general_notes, missing_days, pair_cautions
+from growfields.batch.cautions import (
+    design_words,
+    general_notes,
+    missing_days,
+    note_stages,
+    pair_cautions,
+)
 from .columns import Design, Tidy, numbers, tidy, trait_columns
 from .curves import GROUPS, shared_days
 from .design import START, Layout, lay_out
@@ -168,6 +174,7 @@ def compare_observed(
         first, _ = window(size, np.zeros(len(size.values))) or (0, 0)
         layout = replace(layout, covariates=layout.covariates.assign(**{START: size.at(first)[0]}))
     effects = effect_table(observations, layout, design.traits or [*usual, rates[0]], design.day)
+    effects = note_stages(effects, layout, observations, design.day)
     return Comparison(table, design, layout, observations, effects)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from .answer import change_label, describe, moment
+from .answer import change_label, describe, moment, p_label
 from .comparison import Comparison, heritability_words, main_time, plant_summary
 from .contrast import ALPHA
 from .effects import EFFECT_COLUMNS
@@ -42,9 +42,6 @@ def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
     def labelled(end: str) -> str:
         return "" if pd.isna(row[f"difference{end}"]) else change_label(row, end)
 
-    def p_label(p: float) -> str:
-        return "–" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.2g}"
-
     low, high = labelled("_low"), labelled("_high")
     one_end = f"{low} or more" if low else f"{high} or less" if high else "–"
     note = f"{row['bounds']} of the values are bounds" if row["bounds"] else ""
@@ -59,7 +56,7 @@ def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
             p_label(row["p"]),
             p_label(row["p_adjusted"]),
             f"{row['treatment_replicates']:,} + {row['control_replicates']:,}",
-            row["note"] or note,
+            "; ".join(filter(None, [note, row["note"]])),
         ],
     }
 
