@@ -9,7 +9,7 @@ from plyfile import PlyData, PlyElement
 from pypcd4 import PointCloud
 from scipy.spatial.transform import Rotation
 
-from growfields import link_organs, read_series, split_plants
+from growfields import Cluster, link_organs, read_series, run_batch, split_plants
 from growfields.benchmarks.linking import season_benchmark, shuffle_labels
 from growfields.datasets import synthetic_plant
 from growfields.datasets.props import soil, tag, tray, with_props
@@ -151,6 +151,18 @@ def test_colours_are_read_and_survive_preparation(tmp_path):
 
 
 def test_the_leaves_of_a_whole_season_keep_their_order(other_scans):
-    season = read_series(other_scans / "tall_maize", max_points=20_000)
+    season = read_series(other_scans / "tall_maize")
     scores = season_benchmark(season, [0]).iloc[0]
     assert scores.older_above_younger <= 0.04 and 17 <= scores.ids <= 21
+
+
+def test_batch_splits_a_tray_once_and_gives_each_place_its_genotype(tmp_path):
+    for scan in tray(PLANTS[:2], [(0, 0), (120, 0)], soil_points=1200)[1:]:
+        np.savetxt(tmp_path / f"day{scan.day:g}.txt", np.c_[scan.points, scan.values["organ"]])
+    rows = ["file,place,genotype", "day5.txt,,", "day7.txt,,", ",A1,wild", ",A2,dwarf"]
+    (tmp_path / "layout.csv").write_text("\n".join(rows))
+    for status in ("fitted", "unchanged"):
+        options = {"preset": "frames", "progress": False}
+        plants = run_batch(tmp_path, tmp_path / "out", Cluster(workers=0), **options).plants
+        assert plants.status.tolist() == [status] * 2
+    assert dict(zip(plants.place, plants.genotype)) == {"A1": "wild", "A2": "dwarf"}

@@ -210,7 +210,8 @@ LEAST_SECOND = 0.1  # the second plant's points, as a share of the first's
 
 def count_plants(scan: Scan) -> int:
     "How many plants `scan` shows, if that is clearly more than one; otherwise 1."
-    stands = survey(thin_scan(scan, QUICK_NODES), most_nodes=QUICK_NODES).stands
+    scene = survey(thin_scan(scan, QUICK_NODES), most_nodes=QUICK_NODES)
+    stands = [one for one in scene.stands if not scene.floor or scene.floor.surrounds(one.heart)]
     sizes = [len(stand.points) for stand in stands if len(stands) > 1 and stand.forks]
     return len(sizes) if len(sizes) > 1 and sizes[1] >= LEAST_SECOND * sizes[0] else 1
 

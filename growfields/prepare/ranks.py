@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['FEWEST_RANKED', 'LEAST_COLUMN', 'LEAST_EVENNESS', 'CLEARLY_ABOVE', 'SAME_LEAF_GAIN', 'WHORL', 'USUAL_DRIFT',
-           'USUAL_STRETCH', 'WHORL_STRETCH', 'USUAL_SWING', 'RANK_WEIGHTS', 'OUT_OF_ORDER_COST', 'REBIRTH_COST',
-           'GAP_COST', 'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order', 'rank_leaves']
+           'USUAL_STRETCH', 'WHORL_STRETCH', 'USUAL_SWING', 'RANK_WEIGHTS', 'OUT_OF_ORDER_COST', 'DEATH_COST',
+           'REBIRTH_COST', 'GAP_COST', 'TIED', 'TIED_SAY', 'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order',
+           'rank_leaves']
 
 # %% ../../nbs/api/prepare/ranks.ipynb #39cce9e7
 from collections.abc import Sequence
@@ -59,7 +60,7 @@ USUAL_SWING = 0.3  # change of a bearing
 
 
 def _gains(before: Sketch, after: Sketch, pairs: np.ndarray) -> np.ndarray:
-    "(L, M) gains, once the scans are turned as the (L, M) mask of `pairs` suggests."
+    "(L, M) gains, once the scans are turned as the (L, M) weights of `pairs` suggest."
     old, new = before.bases[:, [2]], after.bases[:, 2]
     top = max(old.max(), before.sizes[:, 0].max())
     youth = np.interp(old / (abs(old.max()) + 1e-9), WHORL, (0, 1))
@@ -74,8 +75,10 @@ def _gains(before: Sketch, after: Sketch, pairs: np.ndarray) -> np.ndarray:
 # %% ../../nbs/api/prepare/ranks.ipynb #2f305a95
 RANK_WEIGHTS = (1.0, 0.6, 0.4)  # w, of scans one, two and three apart
 OUT_OF_ORDER_COST = 6.0  # λ, in gain
-REBIRTH_COST = 3.0  # in gain, of each such rank
+DEATH_COST, REBIRTH_COST = 1.0, 3.0  # in gain, of each leaf
 GAP_COST = 6.0  # in gain, of a hidden leaf
+TIED = 0.04  # share of the bases' range of heights
+TIED_SAY = 0.1  # in the turn between two scans, of a leaf whose base is level with another
 MOST_DEATHS = 4  # ranks by which a scan's lowest leaf may differ from its neighbours'
 
 
@@ -84,9 +87,10 @@ def _from_bottom(leaves: Sketch) -> np.ndarray:
     return leaves.bases[:, 2].argsort().argsort()
 
 
-def _reborn(ranks: np.ndarray, others: np.ndarray, is_earlier: bool) -> int:
-    "How many ranks the later of two scans holds below the earlier one's lowest."
-    return max((ranks.min() - others.min()) * (1 if is_earlier else -1), 0)
+def _turnover_cost(ranks: np.ndarray, others: np.ndarray, is_earlier: bool) -> float:
+    "The price of the low leaves that die, or come back, between two scans with these ranks."
+    deaths = (others.min() - ranks.min()) * (1 if is_earlier else -1)
+    return max(DEATH_COST * deaths, -REBIRTH_COST * deaths)
 
 
 def _ranks_near(
@@ -95,9 +99,13 @@ def _ranks_near(
     "The best score of one scan whose leaves should have the (L,) `expected` ranks, and its ranks."
     own, known = sketches[scan], np.hstack([expected, *nearby.values()])
     choices = np.arange(known.min(), known.max() + 1)
-    scores = -OUT_OF_ORDER_COST * np.abs(choices - expected[:, None])
+    heights = own.bases[:, 2]
+    level = np.abs(heights[:, None] - heights) <= TIED * np.ptp(heights)  # (L, L)
+    misses = np.abs(choices - expected[:, None])  # (L, R)
+    scores = -OUT_OF_ORDER_COST * np.array([misses[tied].min(axis=0) for tied in level])
+    says = np.where(level.sum(axis=1) > 1, TIED_SAY, 1)
     for other, theirs in nearby.items():
-        pairs = expected[:, None] == theirs
+        pairs = (expected[:, None] == theirs) * says[:, None]
         if scan < other:
             gains = _gains(own, sketches[other], pairs)
         else:
@@ -105,9 +113,9 @@ def _ranks_near(
         scores[:, theirs - choices[0]] += RANK_WEIGHTS[abs(scan - other) - 1] * gains
     rows, columns = linear_sum_assignment(scores, maximize=True)
     ranks = choices[columns]
-    reborn = sum(_reborn(ranks, theirs, scan < other) for other, theirs in nearby.items())
+    turnover = sum(_turnover_cost(ranks, theirs, scan < other) for other, theirs in nearby.items())
     gaps = np.ptp(expected) + 1 - len(expected)
-    return scores[rows, columns].sum() - REBIRTH_COST * reborn - GAP_COST * gaps, ranks.tolist()
+    return scores[rows, columns].sum() - turnover - GAP_COST * gaps, ranks.tolist()
 
 
 def _best_ranks(sketches: Sequence[Sketch], scan: int, nearby: dict[int, np.ndarray]) -> np.ndarray:
