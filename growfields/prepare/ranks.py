@@ -4,9 +4,8 @@
 
 # %% auto #0
 __all__ = ['FEWEST_RANKED', 'LEAST_COLUMN', 'LEAST_EVENNESS', 'CLEARLY_ABOVE', 'SAME_LEAF_GAIN', 'WHORL', 'USUAL_DRIFT',
-           'USUAL_STRETCH', 'WHORL_STRETCH', 'USUAL_SWING', 'RANK_WEIGHTS', 'OUT_OF_ORDER_COST', 'DEATH_COST',
-           'REBIRTH_COST', 'GAP_COST', 'TIED', 'TIED_SAY', 'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order',
-           'rank_leaves']
+           'USUAL_STRETCH', 'WHORL_STRETCH', 'USUAL_SWING', 'RANK_WEIGHTS', 'OUT_OF_ORDER_COST', 'REBIRTH_COST',
+           'GAP_COST', 'TIED', 'TIED_SAY', 'MOST_DEATHS', 'RANKING_ROUNDS', 'is_ranked', 'keeps_order', 'rank_leaves']
 
 # %% ../../nbs/api/prepare/ranks.ipynb #39cce9e7
 from collections.abc import Sequence
@@ -75,7 +74,7 @@ def _gains(before: Sketch, after: Sketch, pairs: np.ndarray) -> np.ndarray:
 # %% ../../nbs/api/prepare/ranks.ipynb #2f305a95
 RANK_WEIGHTS = (1.0, 0.6, 0.4)  # w, of scans one, two and three apart
 OUT_OF_ORDER_COST = 6.0  # λ, in gain
-DEATH_COST, REBIRTH_COST = 1.0, 3.0  # in gain, of each leaf
+REBIRTH_COST = 3.0  # in gain, of each dead leaf that comes back
 GAP_COST = 6.0  # in gain, of a hidden leaf
 TIED = 0.04  # share of the bases' range of heights
 TIED_SAY = 0.1  # in the turn between two scans, of a leaf whose base is level with another
@@ -87,10 +86,9 @@ def _from_bottom(leaves: Sketch) -> np.ndarray:
     return leaves.bases[:, 2].argsort().argsort()
 
 
-def _turnover_cost(ranks: np.ndarray, others: np.ndarray, is_earlier: bool) -> float:
-    "The price of the low leaves that die, or come back, between two scans with these ranks."
-    deaths = (others.min() - ranks.min()) * (1 if is_earlier else -1)
-    return max(DEATH_COST * deaths, -REBIRTH_COST * deaths)
+def _reborn(ranks: np.ndarray, others: np.ndarray, is_earlier: bool) -> int:
+    "How many ranks the later of two scans holds below the earlier one's lowest."
+    return max((ranks.min() - others.min()) * (1 if is_earlier else -1), 0)
 
 
 def _ranks_near(
@@ -113,9 +111,9 @@ def _ranks_near(
         scores[:, theirs - choices[0]] += RANK_WEIGHTS[abs(scan - other) - 1] * gains
     rows, columns = linear_sum_assignment(scores, maximize=True)
     ranks = choices[columns]
-    turnover = sum(_turnover_cost(ranks, theirs, scan < other) for other, theirs in nearby.items())
+    reborn = sum(_reborn(ranks, theirs, scan < other) for other, theirs in nearby.items())
     gaps = np.ptp(expected) + 1 - len(expected)
-    return scores[rows, columns].sum() - turnover - GAP_COST * gaps, ranks.tolist()
+    return scores[rows, columns].sum() - REBIRTH_COST * reborn - GAP_COST * gaps, ranks.tolist()
 
 
 def _best_ranks(sketches: Sequence[Sketch], scan: int, nearby: dict[int, np.ndarray]) -> np.ndarray:
