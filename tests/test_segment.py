@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from plyfile import PlyData
+from safetensors.torch import save_file
 from scipy.spatial.transform import Rotation
 from test_cli import run
 
 from growfields import GrowField, PlantSeries, Scan, read_series, segment
 from growfields.benchmarks import segmentation
 from growfields.datasets import synthetic_plant, trackplant3d
+from growfields.datasets.props import stake, with_props
 from growfields.evaluation.split import TEST_PLANTS, UNTUNED_PLANTS
 from growfields.geometry import ground
 from growfields.prepare.segmenting import series as over_time
@@ -156,11 +159,11 @@ def test_labels_are_exported_corrected_read_back_and_learned_from(plant, folder,
     assert status == 1 and "not a segmenter's weights" in printed
 
 
-def test_training_sees_no_test_plant(monkeypatch):
-    monkeypatch.setattr(segmentation, "trackplant3d", lambda name: name)
-    names = set(segmentation.training_plants())
+def test_training_sees_no_test_plant(plant, monkeypatch):
+    monkeypatch.setattr(segmentation, "trackplant3d", lambda name: PlantSeries(plant, name))
+    names = {one.name for one in segmentation.training_plants()}
     assert len(names) == 27 and names.isdisjoint(TEST_PLANTS + UNTUNED_PLANTS)
-    assert not any("tobacco" in name for name in segmentation.training_plants(["tobacco"]))
+    assert not any("tobacco" in one.name for one in segmentation.training_plants(["tobacco"]))
 
 
 @pytest.mark.parametrize("name", ["sorghum_highlight_plant2", "tobacco_control_plant1"])
@@ -176,3 +179,42 @@ def test_real_plants_score_as_the_results_page_says(real_scans, name):
 def test_a_name_stays_text_in_the_manifest(tmp_path):
     write_labels(PlantSeries(synthetic_plant(days=2, points=300), "=1+1"), tmp_path)
     assert "day_0.ply,0,'=1+1" in (tmp_path / "manifest.csv").read_text()
+
+
+def test_a_potted_rosette_from_above_has_leaves_and_no_stem():
+    record = segmentation.simulated_record("rosette", seed=7)
+    assert record["stems"] == 0 and abs(record["leaves"] - record["true_leaves"]) <= 1
+    assert record["area"] == pytest.approx(record["seen_area"], rel=0.05)
+
+
+def test_most_stakes_are_not_stem(plant):
+    removed = 0
+    for seed in range(8):
+        scan = with_props(plant[2], stake(90, 700, np.random.default_rng(seed)))
+        ignored = segment(PlantSeries([Scan(scan.points)]))[0].organs == -1
+        removed += ignored[3000:].mean() > 0.9
+        assert ignored[:3000].mean() < 0.02
+    assert removed >= 6
+
+
+def test_fruit_is_not_leaf_and_leaflets_count_as_one_leaf():
+    true = synthetic_plant("branching", days=[8, 9], leaves=6, points=6000, seed=4)
+    found = segment(true)
+    is_fruit, called = (np.isin(one[1].organs, one.organs_of("fruit")) for one in (true, found))
+    assert (is_fruit & called).sum() > 0.7 * (is_fruit | called).sum()
+    assert len(found.organs_of("leaflet")) >= 9 and "simulated plants only" in found.notes[-1]
+    counts = trait_tables(found)[1].leaf_count
+    assert abs(counts.iloc[-1] - 6) <= 1
+
+
+def test_tillers_are_stems_of_their_own():
+    found = segment(synthetic_plant("cereal", days=[0], points=6000))
+    assert [found.parent(stem) for stem in found.organs_of("stem")] == [None, 0, 0, 0]
+
+
+def test_weights_that_know_three_classes_still_load(plant, tmp_path):
+    weights = load_segmenter().state_dict()
+    for name in ("head.1.weight", "head.1.bias"):
+        weights[name] = torch.cat([weights[name][:3], weights[name][5:]])
+    save_file(weights, tmp_path / "old.safetensors")
+    assert scores(plant[2:], segment(plant[2:], tmp_path / "old.safetensors"))["leaf WCov"] > 90

@@ -24,6 +24,7 @@ from ..link import find_links
 from ..mapping import Link, apply_links
 from ..match import Sketch, compare, sketch
 from ..seedling import states_organs
+from .kinds import Anatomy, find_anatomy
 from .network import load_segmenter
 from growfields.prepare.segmenting.scan import (
     JOIN_ABOVE,
@@ -34,18 +35,19 @@ from growfields.prepare.segmenting.scan import (
 )
 from ..stem import sample_organs
 from ..thin import USUAL_POINTS
+from ..trays.count import refuse_tray
 from ...scans import IGNORE, STEM, PlantSeries, Scan, ScanError
 
 # %% ../../../nbs/api/prepare/segmenting/series.ipynb #e897aa45
 # Round figures, with no record of tuning. The cheapest come first.
 READINGS = {  # (leaf_above, join_above) of `node_organs`: the price, in leaves lost
-    (0.5, JOIN_ABOVE): 0.0,
-    (0.5, 0.85): 0.4,
-    (0.5, 0.35): 0.4,
+    (None, JOIN_ABOVE): 0.0,
+    (None, 0.85): 0.4,
+    (None, 0.35): 0.4,
     (0.25, JOIN_ABOVE): 0.5,
-    (0.75, JOIN_ABOVE): 0.5,
-    (0.5, 0.95): 0.8,
-    (0.5, 0.12): 0.8,
+    (0.85, JOIN_ABOVE): 0.5,
+    (None, 0.95): 0.8,
+    (None, 0.12): 0.8,
     (0.1, JOIN_ABOVE): 0.9,
 }
 
@@ -124,17 +126,33 @@ def _in_given_ids(links: Sequence[Link], given: Sequence[Scan]) -> Iterator[Link
             yield Link(day, label, ids[track])
 
 
-def _label_together(series: PlantSeries, predictions: dict[float, Prediction]) -> dict[float, Scan]:
-    "By day, the scans of the `predictions`, labelled to agree with each other and with the rest."
+def _label_together(series: PlantSeries, predictions: dict[float, Prediction]) -> PlantSeries:
+    "The scans of the `predictions`, labelled to agree with each other and with the rest."
     given = [scan for scan in series if scan.organ_ids]
     usable = [scan for scan in series if scan.organ_ids or scan.day in predictions]
     chosen = PlantSeries(_choose([predictions.get(scan.day, scan) for scan in usable]))
     links = find_links(chosen, afresh=True)
     linked = apply_links(chosen, _in_given_ids(links, given) if given else links)
-    organs = {scan.day: scan.organs for scan in linked}
-    return {day: label_points(found, organs[day]) for day, found in predictions.items()}
+    found = list(predictions.values())
+    organs = [scan.organs for scan in linked if scan.day in predictions]
+    anatomy = Anatomy({}, {}, organs) if given else find_anatomy(found, organs)
+    scans = map(label_points, found, organs, anatomy.organs)
+    return PlantSeries(scans, kinds=anatomy.kinds, parents=anatomy.parents)
 
 # %% ../../../nbs/api/prepare/segmenting/series.ipynb #3b05bf35
+def _anatomy_note(series: PlantSeries) -> str:
+    "What was found that a seedling does not have."
+    compound = {series.parent(leaflet) for leaflet in series.organs_of("leaflet")}
+    counts = {
+        "tiller(s) or branch(es)": len(series.organs_of("stem")) - 1,
+        "compound leaf(s)": len(compound),
+        "fruit(s)": len(series.organs_of("fruit")),
+    }
+    found = [f"{count} {name}" for name, count in counts.items() if count > 0]
+    found += ["no stem, as in a rosette"] if series.main_stem is None else []
+    return f"Found {', '.join(found)}. That was learned from simulated plants only, so check it."
+
+
 def label_missing(
     series: PlantSeries, weights: str | Path | None = None, progress: bool = False
 ) -> PlantSeries:
@@ -145,13 +163,10 @@ def label_missing(
     check_count(len(series), "scans", series.name)
     if states_organs(series):
         raise ScanError(
-            f"{bare[0].title} has no labels, and {series.name} states kinds or parents, which the "
-            "segmenter cannot find: it knows only one stem and its leaves. Label that scan, or "
-            "leave it out (segment=False does so in a fit)."
+            f"{bare[0].title} has no labels, and {series.name} states kinds or parents, to which "
+            "the segmenter cannot match its own. Label that scan, replace all labels (--relabel), "
+            "or leave it out (segment=False does so in a fit)."
         )
-    orders = {scan.day: standard_order(scan.points) for scan in series}
-    ordered = series.with_scans(scan.select(orders[scan.day]) for scan in series)
-    bare = [scan for scan in ordered if not scan.organ_ids]
     network = load_segmenter(weights)
     predictions, notes = {}, []
     for scan in tqdm(bare, "Segmenting", leave=False, disable=None if progress else True):
@@ -163,13 +178,16 @@ def label_missing(
             notes.append(str(refusal))
     if not predictions:
         return series.with_scans(series, *notes)
-    labelled = _label_together(ordered, predictions)
-    scans = {day: scan.select(orders[day].argsort()) for day, scan in labelled.items()}
+    labelled = _label_together(series, predictions)
+    scans = {scan.day: scan for scan in labelled}
     source = f"the weights in {Path(weights).name}" if weights else "the built-in segmenter"
     notes.append(f"Labelled {len(scans)} of {len(series)} scans automatically, with {source}.")
     if ignored := sum((scan.organs == IGNORE).sum() for scan in scans.values()):
-        notes.append(f"Took {ignored:,} point(s) in them for soil, pot or noise.")
-    return series.with_scans((scans.get(scan.day, scan) for scan in series), *notes)
+        notes.append(f"Took {ignored:,} point(s) in them for soil, pot, stake or noise.")
+    if labelled.kinds:
+        notes.append(_anatomy_note(labelled))
+    series = series.with_scans((scans.get(scan.day, scan) for scan in series), *notes)
+    return series.replace(kinds=labelled.kinds, parents=labelled.parents)
 
 # %% ../../../nbs/api/prepare/segmenting/series.ipynb #fe1e1fe4
 FAR_FROM_THINNED = 3  # point spacings, beyond which a point is noise; a round figure
@@ -188,9 +206,12 @@ def label_every_point(
 ) -> PlantSeries:
     "As `label_missing` on the thinned scans that a fit sees, but with all the points."
     thinned, soils = zip(*(thin_above_soil(scan, USUAL_POINTS) for scan in series))
-    labelled = label_missing(series.with_scans(thinned), weights, progress)
+    orders = [standard_order(scan.points) for scan in thinned]
+    ordered = series.with_scans(scan.select(order) for scan, order in zip(thinned, orders))
+    labelled = label_missing(ordered, weights, progress)
     scans = []
-    for scan, found, soil in zip(series, labelled, soils):
+    for scan, in_order, order, soil in zip(series, labelled, orders, soils):
+        found = in_order.select(order.argsort())
         if scan.organ_ids or not found.organ_ids:  # it had labels, or was refused
             scans.append(scan)
         else:
@@ -202,8 +223,11 @@ def segment(
     series: PlantSeries,
     weights: str | Path | None = None,  # from `growfields train-segmenter`; by default, ours
     progress: bool = False,
+    one_plant: bool = False,  # go on even if the scans seem to show several
 ) -> PlantSeries:
-    """The series with the stem as 0, each leaf under one id throughout, and soil and pot as −1.
+    """The series with the main stem as 0, each organ under one id throughout, and the rest as −1.
+
+    It states kinds and parents if it has fruit, compound leaves or further stems.
 
     Points keep their order. If only some scans are labelled, they stay as they are and guide the
     rest; if all are, their labels are replaced. See each scan's `confidence`."""
@@ -212,5 +236,7 @@ def segment(
             f"segment needs a PlantSeries, not a {type(series).__name__}. Use read_series(...) "
             "or PlantSeries([...])."
         )
+    if not one_plant:
+        refuse_tray(series)
     labelled = all(scan.organ_ids for scan in series)
     return label_every_point(series.without_labels() if labelled else series, weights, progress)
