@@ -218,3 +218,9 @@ def test_weights_that_know_three_classes_still_load(plant, tmp_path):
         weights[name] = torch.cat([weights[name][:3], weights[name][5:]])
     save_file(weights, tmp_path / "old.safetensors")
     assert scores(plant[2:], segment(plant[2:], tmp_path / "old.safetensors"))["leaf WCov"] > 90
+
+
+@pytest.mark.parametrize("name", ["broadleaf_seedling.ply", "poplar.txt"])
+def test_no_leaf_is_taken_for_soil_or_for_a_second_plant(other_scans, name):
+    [scan] = segment(read_series(other_scans / "unlabelled" / name, unit="m"))
+    assert np.mean(scan.organs == -1) < 0.05

@@ -212,6 +212,8 @@ def count_plants(scan: Scan) -> int:
     "How many plants `scan` shows, if that is clearly more than one; otherwise 1."
     scene = survey(thin_scan(scan, QUICK_NODES), most_nodes=QUICK_NODES)
     stands = [one for one in scene.stands if not scene.floor or scene.floor.surrounds(one.heart)]
+    if not scene.floor:  # leaves whose stalks the scanner missed may fork, and hang near the rest
+        stands = stands[:1] + [one for one in stands[1:] if _gap(stands[0], one) == np.inf]
     sizes = [len(stand.points) for stand in stands if len(stands) > 1 and stand.forks]
     return len(sizes) if len(sizes) > 1 and sizes[1] >= LEAST_SECOND * sizes[0] else 1
 

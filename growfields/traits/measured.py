@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..geometry.pivoting import ball_pivoting_area
+from ..model.fitting import on_saved_grid
 from ..prepare.pipeline import prepare_series
 from ..prepare.register import register
 from ..scans import Doubt, Growth, PlantSeries, Scan
@@ -83,7 +84,7 @@ class Measured(NamedTuple):
 @lru_cache(maxsize=2)
 def measure_series(series: PlantSeries, registered: bool, area_method: str) -> Measured:
     "Measure a prepared `series`, which is in the plant frame if `registered`."
-    series = series if registered else register(series)[0]
+    series = series if registered else on_saved_grid(register(series)[0])  # as a model has it
     table = measure_rows(series, series, area_method).assign(source="measured")
     keys = list(zip(table.organ, table.day))
     confidences = {scan.day: scan.confidence for scan in series}

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['FEWEST_POINTS', 'SAME_PLACE', 'HAZE_NEIGHBOURS', 'HAZE_REACH', 'NODE_COUNTS', 'CARRY_NEIGHBOURS', 'CARRY_REACH',
            'POINT_NEIGHBOURS', 'POINT_REACH', 'LEAST_OTHER', 'MOST_OTHER', 'SURELY_OTHER', 'LEAST_SURE_OTHER', 'WIRY',
-           'LEAST_LEAF', 'CLEAR_STEM', 'LEAF_ABOVE', 'UNCLEAR_LEAF_ABOVE', 'JOIN_ABOVE', 'FEWEST_NODES', 'SMALL_LEAF',
-           'LEAST_OVERLAP', 'LEAST_SMALL_OVERLAP', 'PIECE_BELOW', 'PIECE_JOIN_ABOVE', 'FEW_PAIRS', 'CALIBRATION',
-           'LEAST_LEAN', 'FAR_FROM_NODES', 'Prediction', 'predict', 'give_away', 'node_organs', 'label_points']
+           'LEAST_LEAF', 'ONE_BODY', 'BULKY', 'CLEAR_STEM', 'LEAF_ABOVE', 'UNCLEAR_LEAF_ABOVE', 'JOIN_ABOVE',
+           'FEWEST_NODES', 'SMALL_LEAF', 'LEAST_OVERLAP', 'LEAST_SMALL_OVERLAP', 'PIECE_BELOW', 'PIECE_JOIN_ABOVE',
+           'FEW_PAIRS', 'CALIBRATION', 'LEAST_LEAN', 'FAR_FROM_NODES', 'Prediction', 'predict', 'give_away',
+           'node_organs', 'label_points']
 
 # %% ../../../nbs/api/prepare/segmenting/scan.ipynb #01c018da
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from ...geometry.clouds import main_body
+from ...geometry.clouds import linked_pieces, main_body
 from ...geometry.clutter import find_clutter
 from ...geometry.ground import find_ground, find_soil
 from ...geometry.sampling import hash_rows, thin_scan
@@ -119,10 +120,22 @@ WIRY = 0.9  # sum of squares of a node's covariance: 1 on a wire, ½ on a blade
 LEAST_LEAF = 0.1  # share of the nodes that must be leaf, and that must be broader than a wire
 
 
+ONE_BODY = 0.8  # share of the nodes that are not plant, in their largest piece; a round figure
+BULKY = 0.25  # share of all the nodes, above which those are too many for stakes and tags
+
+
+def _is_scattered(found: Prediction) -> bool:
+    "Whether much was taken for something else, in several pieces: leaves do that, and no pot does."
+    if found.other.mean() < BULKY:
+        return False
+    sizes = np.bincount(linked_pieces(found.graph.nodes[found.other]))
+    return bool(sizes.max() < ONE_BODY * sizes.sum())
+
+
 def _doubting_other(found: Prediction) -> Prediction:
     "`found`, with every node taken for plant unless there is good evidence of something else."
-    other = found.classes[:, OTHER_CLASS]
-    if np.mean(other > SURELY_OTHER) > LEAST_SURE_OTHER or found.other.mean() > MOST_OTHER:
+    is_sure = np.mean(found.classes[:, OTHER_CLASS] > SURELY_OTHER) > LEAST_SURE_OTHER
+    if (is_sure and not _is_scattered(found)) or found.other.mean() > MOST_OTHER:
         return found
     if found.other.mean() > LEAST_OTHER:
         if find_ground(Scan(found.graph.nodes, found.other.astype(int))) == [1]:
