@@ -9,6 +9,7 @@ __all__ = ['VARIABLES', 'long_table']
 import pandas as pd
 
 from ..scans import FORMS
+from .plants import KIND_TRAITS
 
 # %% ../../nbs/api/traits/long.ipynb #46ea6144
 _SLOPE = "Slope of the growth curve through all of the organ's scans"
@@ -30,6 +31,11 @@ VARIABLES = {  # column: trait, method, unit
     "azimuth_deg": ("Leaf azimuth", "Bearing of the blade's centre from the stem", "degree"),
     "insertion_height_mm": ("Leaf insertion height", "Its node above the stem's base", "mm"),
     "internode_mm": ("Internode length", "Stem arc down to the next node", "mm"),
+    "petiole_length_mm": ("Petiole length", "Midrib below the blade, in one scan", "mm"),
+    "blade_length_mm": ("Blade length", "Midrib beyond the petiole, in one scan", "mm"),
+    "diameter_mm": ("Fruit diameter", "Of a ball of the same volume, in one scan", "mm"),
+    "volume_mm3": ("Fruit volume", "Within its surface, in one scan", "mm3"),
+    "tiller_count": ("Tiller number", "Count of stems from the ground, less the main one", "count"),
     "height_mm": ("Plant height", "Third highest point above the stem's base", "mm"),
     "stem_length_mm": ("Stem length", "Arc of the main stem", "mm"),
     "leaf_count": ("Leaf number", "Count of labelled leaves", "count"),
@@ -61,6 +67,7 @@ def _observations(table: pd.DataFrame, variable: str) -> pd.DataFrame:
         source=table.get("source", "measured"),
     )
     explained = (rows.flag != "") & ~rows.kind.isin(["stem", "fruit"])  # those lack most traits
+    explained &= variable not in KIND_TRAITS  # and most leaves lack these
     return rows[rows.value.notna() | rows.low.notna() | explained]
 
 
