@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['FEWEST_POINTS', 'SAME_PLACE', 'HAZE_NEIGHBOURS', 'HAZE_REACH', 'NODE_COUNTS', 'CARRY_NEIGHBOURS', 'CARRY_REACH',
            'POINT_NEIGHBOURS', 'POINT_REACH', 'LEAST_OTHER', 'MOST_OTHER', 'SURELY_OTHER', 'LEAST_SURE_OTHER', 'WIRY',
-           'LEAST_LEAF', 'ONE_BODY', 'BULKY', 'CLEAR_STEM', 'LEAF_ABOVE', 'UNCLEAR_LEAF_ABOVE', 'JOIN_ABOVE',
-           'FEWEST_NODES', 'SMALL_LEAF', 'LEAST_OVERLAP', 'LEAST_SMALL_OVERLAP', 'PIECE_BELOW', 'PIECE_JOIN_ABOVE',
-           'FEW_PAIRS', 'CALIBRATION', 'LEAST_LEAN', 'FAR_FROM_NODES', 'Prediction', 'predict', 'give_away',
-           'node_organs', 'label_points']
+           'LEAST_LEAF', 'ONE_BODY', 'ONE_PLANE', 'BULKY', 'CLEAR_STEM', 'LEAF_ABOVE', 'UNCLEAR_LEAF_ABOVE',
+           'JOIN_ABOVE', 'FEWEST_NODES', 'SMALL_LEAF', 'LEAST_OVERLAP', 'LEAST_SMALL_OVERLAP', 'PIECE_BELOW',
+           'PIECE_JOIN_ABOVE', 'FEW_PAIRS', 'CALIBRATION', 'LEAST_LEAN', 'FAR_FROM_NODES', 'Prediction', 'predict',
+           'give_away', 'node_organs', 'label_points']
 
 # %% ../../../nbs/api/prepare/segmenting/scan.ipynb #01c018da
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from ...geometry.clouds import linked_pieces, main_body
+from ...geometry.clouds import linked_pieces, main_body, spreads
 from ...geometry.clutter import find_clutter
 from ...geometry.ground import find_ground, find_soil
 from ...geometry.sampling import hash_rows, thin_scan
@@ -121,15 +121,17 @@ LEAST_LEAF = 0.1  # share of the nodes that must be leaf, and that must be broad
 
 
 ONE_BODY = 0.8  # share of the nodes that are not plant, in their largest piece; a round figure
+ONE_PLANE = 0.15  # their depth over their length: twice that of simulated soil
 BULKY = 0.25  # share of all the nodes, above which those are too many for stakes and tags
 
 
 def _is_scattered(found: Prediction) -> bool:
-    "Whether much was taken for something else, in several pieces: leaves do that, and no pot does."
+    "Whether much was taken for something else, in pieces that make neither a pot nor a floor."
     if found.other.mean() < BULKY:
         return False
-    sizes = np.bincount(linked_pieces(found.graph.nodes[found.other]))
-    return bool(sizes.max() < ONE_BODY * sizes.sum())
+    nodes = found.graph.nodes[found.other]
+    sizes, (length, _, depth) = np.bincount(linked_pieces(nodes)), spreads(nodes)
+    return bool(sizes.max() < ONE_BODY * sizes.sum() and depth > ONE_PLANE * length)
 
 
 def _doubting_other(found: Prediction) -> Prediction:
