@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['SHORT_BELOW', 'SHIFT', 'SIZE', 'TURNS', 'MOVES', 'LEFT_MISS', 'WORTH', 'ROUNDS', 'ROUNDS_PER_SLOPE', 'OVERSTEP',
-           'DONOR_POINTS', 'SEEN_POINTS', 'WORST_MISS', 'WILT_BENEFIT', 'LEAST_HIDDEN', 'falls_short', 'Bent',
-           'hidden_parts']
+           'DONOR_POINTS', 'SEEN_POINTS', 'WORST_MISS', 'WILT_BENEFIT', 'falls_short', 'Bent', 'hidden_parts']
 
 # %% ../../nbs/api/model/hidden.ipynb #f4bb45bb
 from bisect import bisect
@@ -21,7 +20,7 @@ from ..geometry.clouds import point_spacing, sample
 from ..geometry.spine import Spine
 from .frames import Frame
 from .frames.timeline import Timeline
-from .patches import FEWEST_POINTS, PATCH_POINTS, missing_tissue, rough_area
+from .patches import FEWEST_POINTS, missing_tissue, rough_area
 
 # %% ../../nbs/api/model/hidden.ipynb #64dac473
 SHORT_BELOW = 0.88  # of the expected length or area; set on the tuning plants
@@ -101,7 +100,6 @@ def _bend_onto(seen: np.ndarray, donor: np.ndarray, predicted: Frame) -> Bent:
 # Set in the same way, and on simulated wilts
 WORST_MISS = 0.06  # breadths
 WILT_BENEFIT = 3.0  # how much more a smaller blade may cost, and still be preferred
-LEAST_HIDDEN = 0.12  # share of the blade; less is within the prediction's own error
 
 
 def _hidden_part(seen: np.ndarray, donors: Sequence[np.ndarray], predicted: Frame) -> np.ndarray:
@@ -119,8 +117,7 @@ def _hidden_part(seen: np.ndarray, donors: Sequence[np.ndarray], predicted: Fram
         return seen[:0]
     frame = bent.frame
     new = missing_tissue(frame.to_canonical(seen), bent.donor, frame.scale, beyond_outline=True)
-    shown = min(len(seen), PATCH_POINTS)  # as dense as the new points are
-    return frame.to_plant(new) if len(new) > LEAST_HIDDEN * (len(new) + shown) else seen[:0]
+    return frame.to_plant(new)
 
 
 def hidden_parts(
