@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, safely_cast_index_arrays
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
 
@@ -73,7 +73,9 @@ _STRAY = 1.7  # a stray point's neighbours are this many times farther off than 
 def _wrap(points: np.ndarray, vertices: int) -> Mesh:
     spacings = KDTree(points).query(points, [min(2 * _NEAREST, len(points))])[0][:, 0]
     points = points[spacings <= _STRAY * np.median(spacings)]
-    tree = minimum_spanning_tree(neighbour_graph(points, _NEAREST))
+    graph = neighbour_graph(points, _NEAREST)
+    graph.indices, graph.indptr = safely_cast_index_arrays(graph)  # scipy 1.15 needs 32 bits
+    tree = minimum_spanning_tree(graph)
     starts, ends = (points[rows] for rows in tree.nonzero())
     filled = np.vstack([points, *(starts + _ALONG_EDGES * (ends - starts))])
     side = max(np.ptp(points, axis=0).max(), 1e-9) / _MOST_CUBES
