@@ -115,9 +115,8 @@ def check_design(plants: list[PlantFiles], design: Design, is_thermal: bool = Fa
 _CURVE_COLUMNS = [*GROUPS, "variable", "rank", "day", "plants", "mean", "sd", "low", "high"]
 
 
-def _curves(experiment: Experiment) -> pd.DataFrame:
+def _curves(whole: pd.DataFrame, leaves: pd.DataFrame) -> pd.DataFrame:
     "`curves.csv`, without the days on which only other genotypes were scanned."
-    whole, leaves = experiment.rows(*PLANT_TRAITS), _organs(experiment)
     days = shared_days(whole)
     curves = {trait: group_curves(whole, trait, GROUPS, days) for trait in PLANT_TRAITS}
     curves |= {trait: group_curves(leaves, trait, [*GROUPS, "rank"], days) for trait in LEAF_SIZES}
@@ -139,8 +138,10 @@ def _further_tables(
     starts = {scan.start for plant in plants for scan in plant.scans}
     by_day = _tidy_plants(whole, replace(design, time=None))
     dated = replace(by_day, start=starts.pop() if len(starts) == 1 else None)
-    leaves = leaf_summary(experiment.table("traits_leaves.csv"), _organs(experiment))
-    return dict(zip(names, [_curves(experiment), leaves, statgen_table(dated, PLANT_TRAITS)]))
+    organs = _organs(experiment)
+    leaves = leaf_summary(experiment.table("traits_leaves.csv"), organs)
+    curves = _curves(experiment.rows(*PLANT_TRAITS), organs)
+    return dict(zip(names, [curves, leaves, statgen_table(dated, PLANT_TRAITS)]))
 
 # %% ../../nbs/api/batch/combine.ipynb #8b1b1129
 def _measuring_words(recipe: Mapping[str, Any], summary: pd.DataFrame) -> str:

@@ -95,20 +95,25 @@ _DODGE = 0.012  # of the axis, between two groups' intervals
 _FITTED_SHARE = 0.8  # of the intervals' ends
 
 
+def _error_bars(rows: pd.DataFrame, column: str, colour: str, thickness: float) -> dict[str, Any]:
+    "The interval of `column`, as Plotly's `error_y`."
+    value, low, high = (rows[column + end].to_numpy(float) for end in ("", "_low", "_high"))
+    bars = {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0}
+    return bars | {"color": colour, "thickness": thickness}
+
+
 def _effect_trace(rows: pd.DataFrame, measure: str, name: str, number: int) -> dict[str, Any]:
     "The effects of one pair, with their intervals."
-    value, low, high = (rows[measure + end].to_numpy(float) for end in ("", "_low", "_high"))
     colour = organ_colour(number)
-    bars = {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0}
     dots = np.where(rows.p_adjusted < ALPHA, "circle", "circle-open").tolist()
     return {
         "x": _short(rows.time),
-        "y": _short(value),
+        "y": _short(rows[measure].to_numpy(float)),
         "yaxis": "y2",
         "mode": "lines+markers",
         "line": {"color": colour, "width": 1},
         "marker": {"symbol": dots, "size": 7},
-        "error_y": bars | {"color": colour, "thickness": 1.5},
+        "error_y": _error_bars(rows, measure, colour, 1.5),
         "hovertemplate": "×%{y:.3~g}" if measure == "ratio" else "%{y:+.3~g}",
         "name": name,
         "legendgroup": name,
@@ -176,11 +181,9 @@ _MOST_LABELS = 24  # of genotypes, along an axis
 
 def _with_bars(rows: pd.DataFrame, column: str, group: str, number: int) -> dict[str, Any]:
     "A trace of `column` with its interval, but for its x."
-    value, low, high = (rows[column + end] for end in ("", "_low", "_high"))
-    bars = {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0}
     return {
-        "y": _short(value),
-        "error_y": bars | {"color": organ_colour(number, _THIN_OPACITY), "thickness": 1},
+        "y": _short(rows[column]),
+        "error_y": _error_bars(rows, column, organ_colour(number, _THIN_OPACITY), 1),
         "marker": {"color": organ_colour(number), "size": 5},
         "name": escape(group or "all plants", False),
         "showlegend": True,

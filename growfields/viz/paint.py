@@ -17,7 +17,7 @@ from ..scans import Growth, PlantSeries, QueryError, Scan
 from ..traits.expansion import local_expansion
 from .colours import PALETTE, UNKNOWN, palette_rows
 from .film import NO_MAP, fit_distances, growth_rates, missing_values, round_step
-from .surfaces import Surface
+from .surfaces import Surface, rows_of
 
 # %% ../../nbs/api/viz/paint.ipynb #ec0d95be
 @dataclass(frozen=True)
@@ -71,9 +71,7 @@ def _expansion_rates(growth: Growth, frames: Sequence[Scan]) -> list[np.ndarray]
     rates = []
     for frame in frames:
         whole = local_expansion(growth, frame.day).values
-        order = whole["id"].argsort()
-        rows = order[np.searchsorted(whole["id"], frame.values["id"], sorter=order)]
-        rates.append(whole["expansion_per_day"][rows])
+        rates.append(whole["expansion_per_day"][rows_of(frame.values["id"], whole["id"])])
     return rates
 
 
